@@ -1,0 +1,1 @@
+//! Compiles C and C++ with OpenMP target regions from a Cargo build script.

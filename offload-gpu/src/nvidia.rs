@@ -1,0 +1,78 @@
+//! Asks the CUDA driver.
+
+use crate::{Absence, Gpu, Vendor, load_failure};
+use libloading::Library;
+use std::ffi::{CStr, c_char, c_int, c_uint};
+use std::mem::ManuallyDrop;
+
+const NO_DEVICE: c_int = 100;
+const STUB_LIBRARY: c_int = 34;
+const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
+
+pub(crate) fn gpus() -> Result<Vec<Gpu>, Absence> {
+    // libomptarget opens `libcuda.so`, so that one decides. Many containers have only the other.
+    // SAFETY: the driver's constructors have no preconditions.
+    let driver = unsafe { Library::new("libcuda.so").or_else(|_| Library::new("libcuda.so.1")) }
+        .map_err(|error| {
+            Absence::NoDriver(format!(
+                "there is no NVIDIA driver ({})",
+                load_failure(&error)
+            ))
+        })?;
+    // The driver starts threads, so it is never unloaded.
+    let driver = ManuallyDrop::new(driver);
+
+    macro_rules! call {
+        ($name:ident($($value:expr => $type:ty),*)) => {{
+            // SAFETY: each use gives the signature in `cuda.h`, and pointers to live locals.
+            let status = unsafe { driver.get::<unsafe extern "C" fn($($type),*) -> c_int>(stringify!($name)).map(|f| f($($value),*)) };
+            check(stringify!($name), status)?
+        }};
+    }
+
+    let mut count = 0;
+    call!(cuInit(0 => c_uint));
+    call!(cuDeviceGetCount(&mut count => *mut c_int));
+    let mut gpus = Vec::new();
+    for ordinal in 0..count {
+        let (mut device, mut name, mut memory, mut capability) = (0, [0u8; 256], 0, [0; 2]);
+        call!(cuDeviceGet(&mut device => *mut c_int, ordinal => c_int));
+        call!(cuDeviceGetName(name.as_mut_ptr().cast() => *mut c_char, 255 => c_int, device => c_int));
+        call!(cuDeviceTotalMem_v2(&mut memory => *mut usize, device => c_int));
+        for (value, attribute) in capability.iter_mut().zip(COMPUTE_CAPABILITY) {
+            call!(cuDeviceGetAttribute(value => *mut c_int, attribute => c_int, device => c_int));
+        }
+        gpus.push(Gpu {
+            vendor: Vendor::Nvidia,
+            ordinal: ordinal.cast_unsigned(),
+            name: CStr::from_bytes_until_nul(&name)
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            arch: format!("sm_{}{}", capability[0], capability[1]),
+            memory: memory as u64,
+        });
+    }
+    if gpus.is_empty() {
+        Err(Vendor::Nvidia.none_visible())
+    } else {
+        Ok(gpus)
+    }
+}
+
+fn check(function: &str, status: Result<c_int, libloading::Error>) -> Result<(), Absence> {
+    match status {
+        Ok(0) => Ok(()),
+        Ok(NO_DEVICE) => Err(Vendor::Nvidia.none_visible()),
+        Ok(STUB_LIBRARY) => Err(Absence::NoDriver(
+            "there is no NVIDIA driver (libcuda.so is the toolkit's stub)".into(),
+        )),
+        Ok(code) => Err(Absence::Broken(format!(
+            "the NVIDIA driver fails: {function} gave error {code}"
+        ))),
+        Err(error) => Err(Absence::Broken(format!(
+            "the NVIDIA driver fails: {}",
+            load_failure(&error)
+        ))),
+    }
+}

@@ -1,0 +1,107 @@
+//! The machines that can run `main`. No other file knows that the host is x86-64.
+
+use crate::{Diagnostic, Result};
+
+/// A supported host platform.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Host {
+    /// The one spelling of the triple. Clang empties an image if two sides spell it differently.
+    pub triple: &'static str,
+    /// Debian's name for the folder of this platform's libraries.
+    pub multiarch: &'static str,
+    /// The flag that names a processor, as Rust's `target-cpu` does.
+    pub cpu_flag: &'static str,
+}
+
+const HOSTS: &[Host] = &[Host {
+    triple: "x86_64-unknown-linux-gnu",
+    multiarch: "x86_64-linux-gnu",
+    cpu_flag: "-march=",
+}];
+
+impl Host {
+    /// The host for a Rust target.
+    pub fn for_target(target: &str) -> Result<Self> {
+        HOSTS
+            .iter()
+            .copied()
+            .find(|host| host.triple == target)
+            .ok_or_else(|| {
+                let supported: Vec<_> = HOSTS.iter().map(|host| host.triple).collect();
+                Diagnostic::new(format!("offload does not support programs for {target}"))
+                    .help(format!("build on and for {}", supported.join(" or ")))
+            })
+    }
+
+    /// The machine that this code runs on.
+    pub fn current() -> Result<Self> {
+        let (arch, os) = (std::env::consts::ARCH, std::env::consts::OS);
+        match os {
+            "linux" => Self::for_target(&format!("{arch}-unknown-linux-gnu")),
+            _ => Self::for_target(&format!("{arch}-{os}")),
+        }
+    }
+
+    /// Whether `triple`, in any spelling, names this platform.
+    pub fn is(&self, triple: &str) -> bool {
+        let processor = |triple: &str| {
+            triple
+                .split('-')
+                .next()
+                .map(|p| p.replace("amd64", "x86_64"))
+        };
+        let has_no_system = triple
+            .split('-')
+            .skip(1)
+            .all(|part| matches!(part, "" | "unknown" | "pc"));
+        processor(triple) == processor(self.triple) && (triple.contains("linux") || has_no_system)
+    }
+
+    /// LLVM's name for one of Rust's `target-feature` names.
+    pub fn llvm_feature<'a>(&self, feature: &'a str) -> &'a str {
+        match feature {
+            "bmi1" => "bmi",
+            "cmpxchg16b" => "cx16",
+            "lahfsahf" => "sahf",
+            "pclmulqdq" => "pclmul",
+            "rdrand" => "rdrnd",
+            same => same,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn knows_every_spelling_of_its_triple() {
+        let host = HOSTS[0];
+        for triple in [
+            "x86_64-pc-linux-gnu",
+            "x86_64-linux-gnu",
+            "amd64-redhat-linux",
+            "x86_64",
+        ] {
+            assert!(host.is(triple), "{triple}");
+        }
+        for triple in [
+            "x86_64-pc-windows-msvc",
+            "aarch64-unknown-linux-gnu",
+            "nvptx64",
+        ] {
+            assert!(!host.is(triple), "{triple}");
+        }
+    }
+
+    #[test]
+    fn names_an_unsupported_target_and_a_supported_one() {
+        assert_eq!(
+            Host::for_target("aarch64-apple-darwin")
+                .unwrap_err()
+                .to_string(),
+            "offload does not support programs for aarch64-apple-darwin\n\
+             help: build on and for x86_64-unknown-linux-gnu"
+        );
+    }
+}

@@ -1,0 +1,25 @@
+//! Finds and verifies LLVM, CUDA and ROCm, and knows what each can do.
+//!
+//! This crate is internal to offload and has no stable interface. Use `offload-build`.
+
+mod arch;
+pub mod cargo;
+mod cuda;
+mod diagnostic;
+mod discover;
+pub mod env;
+mod host;
+mod llvm;
+mod rocm;
+mod tool;
+mod version;
+
+pub use arch::{Arch, Backend};
+pub use cuda::Cuda;
+pub use diagnostic::{Diagnostic, Result, nearest};
+pub use discover::{Candidate, candidates};
+pub use host::Host;
+pub use llvm::Llvm;
+pub use rocm::Rocm;
+pub use tool::Tool;
+pub use version::Version;

@@ -1,0 +1,229 @@
+//! One verified LLVM, and what it can do.
+
+use crate::{Arch, Backend, Diagnostic, Host, Result, Tool, Version, cargo, env, tool};
+use std::path::{Path, PathBuf};
+
+/// An LLVM whose tools agree on their version and whose offload runtime is present.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Llvm {
+    /// The platform that it builds for.
+    pub host: Host,
+    /// The version of every tool.
+    pub version: Version,
+    /// The folder that holds `bin` and `lib`.
+    pub prefix: PathBuf,
+    /// libomptarget, under its versioned name.
+    pub libomptarget: PathBuf,
+    /// The host OpenMP runtime that libomptarget loads.
+    pub libomp: PathBuf,
+    /// The library that bindings are read with.
+    pub libclang: PathBuf,
+    /// Clang's own headers are in `include` under this.
+    pub resource_dir: PathBuf,
+    /// The folder of `omp.h`.
+    pub omp_include: PathBuf,
+}
+
+impl Llvm {
+    /// The oldest supported major version, and the one that `setup` installs by default.
+    pub const BASELINE: u32 = 19;
+
+    /// The names under which one build script hands its choice to the next.
+    pub const METADATA_KEYS: [&str; 7] = [
+        "VERSION",
+        "PREFIX",
+        "LIBOMPTARGET",
+        "LIBOMP",
+        "LIBCLANG",
+        "RESOURCE_DIR",
+        "OMP_INCLUDE",
+    ];
+
+    /// The path of a tool. It is never looked up on `PATH`, where other versions live.
+    pub fn tool(&self, tool: Tool) -> PathBuf {
+        self.program(tool.file_name())
+    }
+
+    /// The path that any other program of this LLVM would have.
+    pub fn program(&self, name: &str) -> PathBuf {
+        self.prefix.join("bin").join(name)
+    }
+
+    /// The Debian packages that make a major version complete.
+    pub fn packages(major: u32) -> Vec<String> {
+        let tools = [Tool::Clang, Tool::Lld, Tool::Opt].map(|tool| tool.package(major));
+        let mut packages = [
+            &tools[..],
+            &[format!("libomp-{major}-dev"), Self::runtime_package(major)],
+        ]
+        .concat();
+        packages.dedup();
+        packages
+    }
+
+    /// The Debian package that has libomptarget.
+    pub fn runtime_package(major: u32) -> String {
+        if major >= 20 {
+            format!("liboffload-{major}-dev")
+        } else {
+            format!("libomp-{major}-dev")
+        }
+    }
+
+    /// Where `setup` unpacks `omp.h` when another version's package keeps its own from installing.
+    pub fn unpacked_omp_include(major: u32) -> Option<PathBuf> {
+        Some(env::data_dir()?.join(format!("llvm-{major}/include")))
+    }
+
+    /// The section in which host objects list their kernels and device globals.
+    pub fn entries_section(&self) -> &'static str {
+        if self.version.major >= 20 {
+            "llvm_offload_entries"
+        } else {
+            "omp_offloading_entries"
+        }
+    }
+
+    /// Whether the runtime gives a device the first image that fits it, rather than the last.
+    pub fn runtime_takes_first_image(&self) -> bool {
+        self.version.major >= 20
+    }
+
+    /// Whether the runtime loads cubins of ELF ABI version 8, which CUDA 13 writes.
+    pub fn runtime_loads_cubin_abi_8(&self) -> bool {
+        self.version.major >= 22
+    }
+
+    /// Whether device `printf` links for a back end.
+    pub fn has_device_printf(&self, backend: Backend) -> bool {
+        backend != Backend::Amd || self.version.major >= 20
+    }
+
+    /// The OpenMP runtime that is linked into a GPU's code.
+    pub fn device_runtime(&self, arch: Arch) -> Result<PathBuf> {
+        let backend = arch.backend();
+        let major = self.version.major;
+        if let Some(shared) = self.runtime_for_triple(backend) {
+            let triple = format!("-mtriple={}", backend.triple(&self.host));
+            let known = tool::output(&self.tool(Tool::Llc), &[&triple, "-mcpu=help"])?;
+            let knows = |arch: &Arch| known.split_whitespace().any(|word| word == arch.name());
+            return if knows(&arch) {
+                Ok(shared)
+            } else {
+                Err(self.unsupported(arch, backend.archs().filter(knows)))
+            };
+        }
+        if let Some(own) = self.runtime_for_arch(arch) {
+            return Ok(own);
+        }
+        if self.has_device_runtime(backend) {
+            let supported = backend
+                .archs()
+                .filter(|arch| self.runtime_for_arch(*arch).is_some());
+            return Err(self.unsupported(arch, supported));
+        }
+        Err(Diagnostic::new(format!("LLVM {major} has no OpenMP device runtime for {arch}"))
+            .note(format!("no libomptarget-{}*.bc in {}", runtime_family(backend), self.lib_dir().display()))
+            .help(format!(
+                "Debian has it in libomp-{0}-dev: run `cargo offload setup --llvm {0}` and set OFFLOAD_LLVM={0}",
+                Self::BASELINE
+            )))
+    }
+
+    /// Whether any GPU of a back end can be built for.
+    pub fn has_device_runtime(&self, backend: Backend) -> bool {
+        self.runtime_for_triple(backend).is_some()
+            || backend
+                .archs()
+                .any(|arch| self.runtime_for_arch(arch).is_some())
+    }
+
+    fn unsupported(&self, arch: Arch, supported: impl Iterator<Item = Arch>) -> Diagnostic {
+        let error = Diagnostic::new(format!(
+            "LLVM {} does not support {arch}",
+            self.version.major
+        ));
+        error.help(match arch.nearest_of(supported) {
+            Some(near) => format!("the nearest that it supports is `{near}`; a GPU that needs {arch} needs another LLVM"),
+            None => "point OFFLOAD_LLVM at an LLVM that was built with this GPU's back end".to_owned(),
+        })
+    }
+
+    fn lib_dir(&self) -> &Path {
+        self.libomptarget.parent().unwrap_or(&self.prefix)
+    }
+
+    /// LLVM 19 has a device runtime for each architecture. `sm_90a` shares `sm_90`'s.
+    fn runtime_for_arch(&self, arch: Arch) -> Option<PathBuf> {
+        let name = arch
+            .compute_capability()
+            .map_or(arch.to_string(), |number| format!("sm_{number}"));
+        self.find_runtime(arch.backend(), &format!("-{name}"))
+    }
+
+    /// Later releases have one for each triple.
+    fn runtime_for_triple(&self, backend: Backend) -> Option<PathBuf> {
+        self.find_runtime(backend, "")
+    }
+
+    fn find_runtime(&self, backend: Backend, suffix: &str) -> Option<PathBuf> {
+        let file = format!("libomptarget-{}{suffix}.bc", runtime_family(backend));
+        let triple = backend.triple(&self.host);
+        [self.lib_dir().to_owned(), self.prefix.join("lib")]
+            .iter()
+            .flat_map(|dir| [dir.join(&file), dir.join(triple).join(&file)])
+            .find(|path| path.is_file())
+    }
+
+    /// Hands this choice to the build scripts of direct dependents.
+    pub fn publish(&self) -> Result<()> {
+        let version = PathBuf::from(self.version.to_string());
+        let values = [
+            &version,
+            &self.prefix,
+            &self.libomptarget,
+            &self.libomp,
+            &self.libclang,
+            &self.resource_dir,
+            &self.omp_include,
+        ];
+        Self::METADATA_KEYS
+            .iter()
+            .zip(values)
+            .try_for_each(|(key, value)| {
+                cargo::directive("metadata", &format!("{key}={}", cargo::path_text(value)?))
+            })
+    }
+
+    /// The choice that the dependency with this `links` name (in capitals) published.
+    pub fn published_by(links: &str, host: Host) -> Option<Self> {
+        let [
+            version,
+            prefix,
+            libomptarget,
+            libomp,
+            libclang,
+            resource_dir,
+            omp_include,
+        ] = Self::METADATA_KEYS
+            .map(|key| env::untracked(&format!("DEP_{links}_{key}")).map(PathBuf::from));
+        Some(Self {
+            host,
+            version: Version::find(version?.to_str()?)?,
+            prefix: prefix?,
+            libomptarget: libomptarget?,
+            libomp: libomp?,
+            libclang: libclang?,
+            resource_dir: resource_dir?,
+            omp_include: omp_include?,
+        })
+    }
+}
+
+fn runtime_family(backend: Backend) -> &'static str {
+    match backend {
+        Backend::Nvidia => "nvptx",
+        Backend::Amd => "amdgpu",
+        Backend::Cpu => "host",
+    }
+}
