@@ -13,6 +13,11 @@ impl Error {
     pub(crate) fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
+
+    #[cfg(feature = "objects")]
+    pub(crate) fn in_member(self, name: &str) -> Self {
+        Self(format!("its member `{name}` cannot be used: {self}"))
+    }
 }
 
 impl fmt::Display for Error {

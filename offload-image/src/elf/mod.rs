@@ -1,0 +1,68 @@
+//! Little-endian ELF64: host objects, programs, cubins and AMD code objects.
+
+mod editor;
+mod symbol;
+
+pub use editor::Editor;
+pub use symbol::{Symbol, dynamic_symbols, symbols};
+
+use crate::{Error, Result};
+use object::LittleEndian as LE;
+use object::elf::{FileHeader64, SectionHeader64};
+use object::read::elf::{FileHeader, SectionHeader};
+use std::ffi::CStr;
+
+/// The first bytes of an ELF file.
+pub const MAGIC: [u8; 4] = *b"\x7fELF";
+
+/// A file whose header and section names have been checked.
+pub(crate) struct File<'a> {
+    pub(crate) bytes: &'a [u8],
+    pub(crate) header: &'a FileHeader64<LE>,
+    pub(crate) sections: &'a [SectionHeader64<LE>],
+    /// One for each section.
+    pub(crate) names: Vec<&'a str>,
+}
+
+impl<'a> File<'a> {
+    pub(crate) fn parse(bytes: &'a [u8]) -> Result<Self> {
+        match bytes.strip_prefix(&MAGIC) {
+            None => return Err(Error::new("it is not an ELF file")),
+            Some([1, ..]) => return Err(Error::new("it is a 32-bit ELF file")),
+            Some([_, 2, ..]) => return Err(Error::new("it is a big-endian ELF file")),
+            Some(_) => {}
+        }
+        let header = FileHeader64::<LE>::parse(bytes)?;
+        let mut file = Self {
+            bytes,
+            header,
+            sections: header.section_headers(LE, bytes)?,
+            names: Vec::new(),
+        };
+        if !file.sections.is_empty() {
+            let table = file.contents(header.shstrndx(LE, bytes)? as usize)?;
+            file.names = (file.sections.iter())
+                .map(|section| string(table, section.sh_name(LE)))
+                .collect::<Result<_>>()?;
+        }
+        Ok(file)
+    }
+
+    pub(crate) fn contents(&self, index: usize) -> Result<&'a [u8]> {
+        let section = self.sections.get(index).ok_or_else(missing_section)?;
+        Ok(section.data(LE, self.bytes)?)
+    }
+}
+
+fn missing_section() -> Error {
+    Error::new("it is damaged (it refers to a section that it does not have)")
+}
+
+// `object` has this too, but std's is optimised even in a build script.
+fn string(table: &[u8], offset: u32) -> Result<&str> {
+    let Some(Ok(text)) = table.get(offset as usize..).map(CStr::from_bytes_until_nul) else {
+        return Err(Error::new("it is damaged (a name is outside its table)"));
+    };
+    text.to_str()
+        .map_err(|_| Error::new(format!("the name {text:?} in it is not UTF-8")))
+}
