@@ -1,13 +1,52 @@
 //! Static libraries.
 
 use crate::{Error, Result, elf};
+use object::read::archive::ArchiveFile;
 
 /// The first bytes of an archive that holds its members.
 pub const MAGIC: [u8; 8] = *b"!<arch>\n";
+/// The first bytes of an archive that only names its members.
+pub const THIN_MAGIC: [u8; 8] = *b"!<thin>\n";
 
 const HEADER_SIZE: usize = 60;
 /// The room for a name in a header, without the slash that ends it.
 const SHORT_NAME: usize = 15;
+
+/// One file in an archive. Several may have the same name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Member<'a> {
+    /// Its name. In a thin archive this is a path, which starts at the archive's folder.
+    pub name: &'a str,
+    /// Its bytes, unless the archive is thin.
+    pub contents: Option<&'a [u8]>,
+}
+
+/// The members of an archive, in order.
+pub fn read(bytes: &[u8]) -> Result<Vec<Member<'_>>> {
+    if !bytes.starts_with(&MAGIC) && !bytes.starts_with(&THIN_MAGIC) {
+        return Err(Error::new("it is not an archive"));
+    }
+    let archive = ArchiveFile::parse(bytes)?;
+    // Only the index shows that an archive was cut between two members.
+    for symbol in archive.symbols()?.into_iter().flatten() {
+        if symbol?.offset().0 >= bytes.len() as u64 {
+            return Err(Error::new(
+                "it is truncated (its index names a member that it lacks)",
+            ));
+        }
+    }
+    let members = archive.members().map(|member| {
+        let member = member?;
+        Ok(Member {
+            name: str::from_utf8(member.name())
+                .map_err(|_| Error::new("the name of one of its members is not UTF-8"))?,
+            contents: (!member.is_thin())
+                .then(|| member.data(bytes))
+                .transpose()?,
+        })
+    });
+    members.collect()
+}
 
 /// Writes names and their contents as a GNU archive, with an index of what its ELF members define.
 /// It holds no dates or owners, so equal members give equal bytes.

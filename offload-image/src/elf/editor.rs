@@ -2,7 +2,7 @@
 
 use super::{File, Symbol};
 use crate::{Error, Result};
-use object::elf::{self, SectionHeader64, Sym64};
+use object::elf::{self, SectionHeader64, SectionType, Sym64};
 use object::read::elf::{FileHeader, SectionHeader};
 use object::{LittleEndian as LE, U32, U64, pod};
 use std::collections::BTreeMap;
@@ -36,9 +36,6 @@ impl<'a> Editor<'a> {
         let file = File::parse(bytes)?;
         if file.header.e_type(LE) != elf::ET_REL {
             return Err(Error::new("it is not a relocatable object"));
-        }
-        for index in 0..file.sections.len() {
-            file.contents(index)?;
         }
         let table = file.symbol_table(elf::SHT_SYMTAB)?;
         let extended = Some(table.shndx_section().0).filter(|index| *index != 0);
@@ -133,6 +130,48 @@ impl<'a> Editor<'a> {
         Ok(())
     }
 
+    /// Adds a section that links leave out of a program.
+    pub(crate) fn add_excluded_section(
+        &mut self,
+        name: &str,
+        kind: SectionType,
+        align: u64,
+        contents: &[u8],
+    ) -> Result<()> {
+        if self.headers.is_empty() {
+            return Err(Error::new("it has no sections"));
+        }
+        let header = self.excluded_header(name, kind, align);
+        self.changed.insert(self.headers.len(), contents.to_vec());
+        self.headers.push(header);
+        Ok(())
+    }
+
+    /// Empties a section. It keeps its index, so that later ones keep theirs.
+    pub(crate) fn discard_section(&mut self, index: usize) {
+        self.headers[index] = self.excluded_header(".discarded", elf::SHT_PROGBITS, 1);
+    }
+
+    fn excluded_header(
+        &mut self,
+        name: &str,
+        kind: SectionType,
+        align: u64,
+    ) -> SectionHeader64<LE> {
+        SectionHeader64 {
+            sh_name: self.add_string(self.file.names_section, name),
+            sh_type: U32::new(LE, kind),
+            sh_flags: U64::new(LE, elf::SHF_EXCLUDE),
+            sh_addr: U64::new(LE, 0),
+            sh_offset: U64::new(LE, 0),
+            sh_size: U64::new(LE, 0),
+            sh_link: U32::new(LE, 0),
+            sh_info: U32::new(LE, 0),
+            sh_addralign: U64::new(LE, align),
+            sh_entsize: U64::new(LE, 0),
+        }
+    }
+
     /// The edited object.
     pub fn finish(mut self) -> Vec<u8> {
         let symbols = pod::bytes_of_slice(&self.symbols);
@@ -146,6 +185,15 @@ impl<'a> Editor<'a> {
             header.sh_size.set(LE, contents.len() as u64);
         }
         let mut header = *self.file.header;
+        match u16::try_from(self.headers.len()) {
+            Ok(count) if count < elf::SHN_LORESERVE => header.e_shnum.set(LE, count),
+            // A count that does not fit goes in the first section's header.
+            _ => {
+                header.e_shnum.set(LE, 0);
+                let count = self.headers.len() as u64;
+                self.headers[0].sh_size.set(LE, count);
+            }
+        }
         header.e_shoff = append(&mut bytes, pod::bytes_of_slice(&self.headers), 8);
         let header = pod::bytes_of(&header);
         bytes[..header.len()].copy_from_slice(header);
@@ -155,7 +203,9 @@ impl<'a> Editor<'a> {
     fn contents_mut(&mut self, index: usize) -> &mut Vec<u8> {
         self.changed.entry(index).or_insert_with(|| {
             let contents = self.file.contents(index);
-            contents.expect("`new` checked every section").to_vec()
+            contents
+                .expect("`File::parse` checked every section")
+                .to_vec()
         })
     }
 

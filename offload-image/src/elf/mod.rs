@@ -15,13 +15,14 @@ use std::ffi::CStr;
 /// The first bytes of an ELF file.
 pub const MAGIC: [u8; 4] = *b"\x7fELF";
 
-/// A file whose header and section names have been checked.
+/// A file whose header and sections have been checked.
 pub(crate) struct File<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) header: &'a FileHeader64<LE>,
     pub(crate) sections: &'a [SectionHeader64<LE>],
     /// One for each section.
     pub(crate) names: Vec<&'a str>,
+    names_section: usize,
 }
 
 impl<'a> File<'a> {
@@ -38,17 +39,29 @@ impl<'a> File<'a> {
             header,
             sections: header.section_headers(LE, bytes)?,
             names: Vec::new(),
+            names_section: 0,
         };
         if !file.sections.is_empty() {
-            let table = file.contents(header.shstrndx(LE, bytes)? as usize)?;
+            file.names_section = header.shstrndx(LE, bytes)? as usize;
+            let table = file.contents(file.names_section)?;
             file.names = (file.sections.iter())
                 .map(|section| string(table, section.sh_name(LE)))
                 .collect::<Result<_>>()?;
+        }
+        // Readers may copy any section, so together they must not outgrow the file.
+        let mut unread = bytes.len();
+        for index in 1..file.sections.len() {
+            unread = (unread.checked_sub(file.contents(index)?.len()))
+                .ok_or_else(|| Error::new("it is damaged (its sections overlap)"))?;
         }
         Ok(file)
     }
 
     pub(crate) fn contents(&self, index: usize) -> Result<&'a [u8]> {
+        // The first header is no section. It may hold the count of the others.
+        if index == 0 {
+            return Ok(&[]);
+        }
         let section = self.sections.get(index).ok_or_else(missing_section)?;
         Ok(section.data(LE, self.bytes)?)
     }
