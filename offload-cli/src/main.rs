@@ -1,0 +1,5 @@
+//! `cargo offload`.
+
+fn main() -> std::process::ExitCode {
+    offload_cli::main()
+}

@@ -1,0 +1,85 @@
+//! The chores of this repository.
+
+mod needs;
+
+use clap::Parser;
+use offload_cli::setup::Mode;
+use offload_cli::{process, ui};
+use offload_toolchain::Result;
+use std::ffi::OsString;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "The chores of this repository")]
+enum Task {
+    /// Install what is missing, then run vector add
+    Demo,
+    /// Install what is missing, then run all checks
+    Test(Rest),
+    /// Install everything that the checks need
+    Setup {
+        /// Say what would be done, and do nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
+    /// Print every benchmark as a ratio to its peer
+    Bench(Rest),
+}
+
+#[derive(clap::Args)]
+struct Rest {
+    /// Passed on
+    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+    args: Vec<OsString>,
+}
+
+fn main() -> ExitCode {
+    run(Task::parse()).map_or_else(ui::fail, |()| ExitCode::SUCCESS)
+}
+
+fn run(task: Task) -> Result<()> {
+    match task {
+        Task::Demo => {
+            needs::of_demo().satisfy(Mode::Install)?;
+            announce(&mut cargo("run --package vector-add"))
+        }
+        Task::Test(rest) => {
+            needs::of_checks().satisfy(Mode::Install)?;
+            announce(&mut cargo("fmt --all --check"))?;
+            announce(&mut cargo(
+                "clippy --workspace --all-targets -- -D warnings",
+            ))?;
+            announce(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
+            announce(cargo("test --workspace --no-fail-fast").args(rest.args))
+        }
+        Task::Setup { dry_run } => {
+            let mode = if dry_run { Mode::DryRun } else { Mode::Install };
+            if !needs::of_checks().satisfy(mode)? {
+                ui::status("Ready", "nothing is missing");
+            }
+            Ok(())
+        }
+        Task::Bench(rest) => {
+            needs::of_checks().satisfy(Mode::Install)?;
+            announce(cargo("run --release --package offload-benches --").args(rest.args))
+        }
+    }
+}
+
+fn workspace() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .parent()
+        .expect("xtask is in the workspace")
+}
+
+fn cargo(args: &str) -> Command {
+    let mut cargo = process::cargo();
+    cargo.args(args.split(' ')).current_dir(workspace());
+    cargo
+}
+
+fn announce(command: &mut Command) -> Result<()> {
+    ui::status("Running", process::display(command));
+    process::run(command)
+}

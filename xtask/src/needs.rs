@@ -1,0 +1,44 @@
+//! What each chore needs on the machine.
+
+use offload_cli::setup::Needs;
+use offload_gpu::Vendor;
+use offload_toolchain::env;
+
+/// The versions of LLVM that the checks cover.
+const LLVM_VERSIONS: [u32; 2] = [19, 22];
+
+/// The Debian packages that only tests and benchmarks need. `{llvm}` stands for each version.
+const TEST_PACKAGES: &[&str] = &[
+    // Headers for pass plugins.
+    "llvm-{llvm}-dev",
+    // The offloading tools of clang's own driver, which is the peer of many checks.
+    "clang-tools-{llvm}",
+    // Bundles.
+    "xz-utils",
+];
+
+pub(crate) fn of_checks() -> Needs {
+    let for_each_llvm =
+        |package: &&str| LLVM_VERSIONS.map(|major| package.replace("{llvm}", &major.to_string()));
+    Needs {
+        llvm: LLVM_VERSIONS.to_vec(),
+        cuda: true,
+        amd: true,
+        packages: TEST_PACKAGES.iter().flat_map(for_each_llvm).collect(),
+    }
+}
+
+/// One LLVM, and the tools for the GPUs that the demo will be built for.
+pub(crate) fn of_demo() -> Needs {
+    let archs = env::text("OFFLOAD_ARCH").unwrap_or_else(|| "native".to_owned());
+    let builds_for = |vendor: Vendor| {
+        archs.split(',').map(str::trim).any(|arch| {
+            Vendor::of_arch(arch) == Some(vendor) || arch == "native" && vendor.gpus().is_ok()
+        })
+    };
+    Needs {
+        cuda: builds_for(Vendor::Nvidia),
+        amd: builds_for(Vendor::Amd),
+        ..Needs::default()
+    }
+}
