@@ -1,0 +1,14 @@
+//! Passes on the LLVM that `offload-sys` chose, since Cargo shows it to direct dependents only.
+
+use offload_toolchain::{Host, Llvm, cargo};
+
+fn main() {
+    println!("cargo::rerun-if-changed=build.rs");
+    // Nothing was chosen on docs.rs.
+    let chosen = Host::current()
+        .ok()
+        .and_then(|host| Llvm::published_by("OFFLOAD_SYS", host));
+    if let Some(Err(error)) = chosen.map(|llvm| llvm.publish()) {
+        cargo::fail(&error);
+    }
+}

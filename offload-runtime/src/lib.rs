@@ -1,0 +1,54 @@
+//! Runs OpenMP target regions from Rust, on a GPU or the host-offload device.
+//!
+//! `offload-build` compiles the regions in a build script. [`include_kernels!`] brings in their
+//! bindings, and a [`Device`] says where they run.
+//!
+//! ```
+//! use offload_runtime::Device;
+//!
+//! let device = Device::best()?;
+//! println!("running on {device}");
+//! # Ok::<(), offload_runtime::Error>(())
+//! ```
+
+mod choice;
+mod device;
+mod error;
+
+pub use bytemuck;
+pub use bytemuck::Pod;
+pub use device::Device;
+pub use error::{Error, ErrorKind, Result};
+
+/// Expands to the bindings of the library that the build script compiled under this name.
+///
+/// The module `sys` has a raw binding for every function with C linkage that the sources define.
+/// Beside it is one wrapper for each function that is marked `OFFLOAD_SAFE` or `OFFLOAD_UNSAFE`.
+///
+/// ```ignore
+/// mod kernels {
+///     offload_runtime::include_kernels!("vector");
+/// }
+/// ```
+#[macro_export]
+macro_rules! include_kernels {
+    ($name:literal $(,)?) => {
+        #[allow(unused_imports)]
+        use $crate::__private as __offload;
+        ::core::include!(::core::concat!(
+            ::core::env!(
+                "OUT_DIR",
+                "`include_kernels!` needs a build script that calls offload-build"
+            ),
+            "/offload/",
+            $name,
+            "/bindings.rs"
+        ));
+    };
+}
+
+/// What generated bindings call. It has no stable interface.
+#[doc(hidden)]
+pub mod __private {
+    pub use offload_sys::loader::Library;
+}

@@ -1,0 +1,120 @@
+//! The descriptor that `offload-build` puts in each library.
+
+use offload_image::binary::OffloadBinary;
+use std::ops::Range;
+use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
+
+/// One library's device code. `offload-build` writes this layout in IR, so a change to it needs a
+/// new version in the loader's symbol and note.
+#[repr(C)]
+pub struct Library {
+    /// OffloadBinaries, one for each architecture.
+    images: [*const u8; 2],
+    /// The host's table of kernels and device globals, in the runtime's own layout.
+    entries: [*const u8; 2],
+    /// The library that was loaded before this one.
+    pub(super) previous: AtomicPtr<Library>,
+    /// Bit N says that it has code for device N. [`REGISTERED`] is set with them.
+    devices: AtomicU64,
+}
+
+// SAFETY: the pointers lead to constant data in a module that is never unloaded.
+unsafe impl Sync for Library {}
+
+/// The most devices that [`Library::devices`] has bits for.
+pub(super) const MAX_DEVICES: usize = 63;
+const REGISTERED: u64 = 1 << MAX_DEVICES;
+
+/// The libraries that are linked into the same program or shared library as this loader.
+static OWN: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
+
+/// Device code for one architecture.
+#[derive(Clone, Copy)]
+pub(super) struct Image {
+    pub(super) arch: &'static str,
+    pub(super) bytes: &'static [u8],
+}
+
+impl Library {
+    pub(super) fn adopt(&'static self) {
+        OWN.lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(self);
+    }
+
+    pub(super) fn own() -> Vec<&'static Self> {
+        OWN.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    fn binaries(&self) -> Vec<OffloadBinary<'static>> {
+        let [start, end] = self.images;
+        // SAFETY: the two pointers bound a constant section of a module that is never unloaded.
+        let bytes = unsafe { std::slice::from_raw_parts(start, end.addr() - start.addr()) };
+        // A damaged library has no images, and each launch says so.
+        OffloadBinary::parse_all(bytes).unwrap_or_default()
+    }
+
+    fn property(&self, key: &str) -> Option<&'static str> {
+        self.binaries().first()?.get(key)
+    }
+
+    pub(super) fn name(&self) -> &'static str {
+        self.property("offload.library").unwrap_or("?")
+    }
+
+    pub(super) fn llvm_major(&self) -> Option<u32> {
+        self.property("offload.llvm")?
+            .split('.')
+            .next()?
+            .parse()
+            .ok()
+    }
+
+    pub(super) fn requires_shared_memory(&self) -> bool {
+        self.property("offload.requires") == Some("unified_shared_memory")
+    }
+
+    pub(super) fn images(&self) -> Vec<Image> {
+        let image = |binary: &OffloadBinary<'static>| Image {
+            arch: binary
+                .get("arch")
+                .filter(|arch| offload_gpu::Vendor::of_arch(arch).is_some())
+                .unwrap_or("cpu"),
+            bytes: binary.image,
+        };
+        self.binaries().iter().map(image).collect()
+    }
+
+    pub(super) fn entries(&self) -> Range<*const u8> {
+        self.entries[0]..self.entries[1]
+    }
+
+    /// Whether it has a kernel or a device global. One that has neither suits every device.
+    pub(super) fn has_device_code(&self) -> bool {
+        !self.entries().is_empty()
+    }
+
+    pub(super) fn is_registered(&self) -> bool {
+        self.devices.load(Ordering::Acquire) & REGISTERED != 0
+    }
+
+    pub(super) fn set_registered(&self, devices: impl Iterator<Item = usize>) {
+        self.devices.store(
+            devices.fold(REGISTERED, |bits, id| bits | 1 << id),
+            Ordering::Release,
+        );
+    }
+
+    pub(super) fn runs_on(&self, id: usize) -> bool {
+        id < MAX_DEVICES && self.devices.load(Ordering::Acquire) & 1 << id != 0
+    }
+}
+
+/// The image that suits a device of architecture `arch` best.
+pub(super) fn best_image(images: &[Image], arch: &str) -> Option<Image> {
+    let fitting = images
+        .iter()
+        .filter_map(|image| Some((offload_gpu::fit(image.arch, arch)?, *image)));
+    fitting.max_by_key(|(fit, _)| *fit).map(|(_, image)| image)
+}

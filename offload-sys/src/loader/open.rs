@@ -1,0 +1,230 @@
+//! Finds libomptarget and opens it.
+
+use super::built::{LIBOMPTARGET, LLVM_MAJOR, RUNTIME_PACKAGE};
+use super::guard::{DataFunction, LaunchFunction};
+use super::{Cause, Problem, modules};
+use crate::Api;
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
+use offload_gpu::load_failure;
+use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
+use std::fs::{self, File};
+use std::io::Write;
+use std::os::fd::FromRawFd;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+/// The folder beside a program in which `cargo offload bundle` puts the runtime.
+const BUNDLE_FOLDER: &str = "offload-runtime";
+pub(super) const POLICY_DISABLED: c_int = 0;
+
+/// The runtime's functions that compilers call, which `omp.h` does not declare.
+pub(super) struct Internals {
+    library: Library,
+    pub(super) init: unsafe extern "C" fn(),
+    pub(super) set_defaults: unsafe extern "C" fn(*const c_char),
+    pub(super) target_offload_policy: unsafe extern "C" fn() -> c_int,
+    pub(super) register: unsafe extern "C" fn(*const c_void),
+    pub(super) launch: LaunchFunction,
+    /// Each pair is the waiting form, then the `nowait` one.
+    pub(super) data_begin: [DataFunction; 2],
+    pub(super) data_end: [DataFunction; 2],
+    pub(super) data_update: [DataFunction; 2],
+}
+
+impl Internals {
+    /// # Safety
+    ///
+    /// `library` is libomptarget.
+    unsafe fn new(library: Library) -> Result<Self, libloading::Error> {
+        // SAFETY: each field's type is that of the function in libomptarget or libomp.
+        unsafe {
+            let data = |verb: &str| -> Result<[DataFunction; 2], libloading::Error> {
+                let get = |form: &str| {
+                    library
+                        .get(format!("__tgt_target_data_{verb}{form}_mapper"))
+                        .map(|f| *f)
+                };
+                Ok([get("")?, get("_nowait")?])
+            };
+            Ok(Self {
+                init: *library.get("__tgt_rtl_init")?,
+                set_defaults: *library.get("kmpc_set_defaults")?,
+                target_offload_policy: *library.get("__kmpc_get_target_offload")?,
+                register: *library.get("__tgt_register_lib")?,
+                launch: *library.get("__tgt_target_kernel")?,
+                data_begin: data("begin")?,
+                data_end: data("end")?,
+                data_update: data("update")?,
+                library,
+            })
+        }
+    }
+
+    /// The address of any function of libomptarget or libomp.
+    pub(super) fn symbol(&self, name: &CStr) -> Result<*const c_void, Problem> {
+        // SAFETY: the address is only handed on.
+        let symbol = unsafe { self.library.get::<*const c_void>(name) };
+        symbol
+            .map(|address| *address)
+            .map_err(|error| unusable(Path::new(LIBOMPTARGET), &error))
+    }
+}
+
+pub(super) fn open() -> Result<(Api, Internals), Problem> {
+    let path = match already_loaded()? {
+        Some(path) => path,
+        None => locate()?,
+    };
+    // SAFETY: the file has the name of the libomptarget that this program was built for, and the
+    // others are those that a bundle lists for it.
+    unsafe {
+        let open = |path: &Path| {
+            Library::open(Some(path), RTLD_NOW | RTLD_LOCAL | libc::RTLD_NODELETE)
+                .map_err(|error| unusable(path, &error))
+        };
+        for name in fs::read_to_string(path.with_file_name("preload"))
+            .unwrap_or_default()
+            .lines()
+        {
+            open(&path.with_file_name(name))?;
+        }
+        let api = Api::from_library(open(&path)?).map_err(|error| unusable(&path, &error))?;
+        let internals = Internals::new(open(&path)?).map_err(|error| unusable(&path, &error))?;
+        Ok((api, internals))
+    }
+}
+
+fn file_name() -> &'static OsStr {
+    Path::new(LIBOMPTARGET).file_name().unwrap_or_default()
+}
+
+/// The major version of the libomptarget at `path`, if it is one.
+fn runtime_major(path: &Path) -> Option<u32> {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    path.file_name()?
+        .to_str()?
+        .strip_prefix("libomptarget.so.")?
+        .split('.')
+        .next()?
+        .parse()
+        .ok()
+}
+
+fn already_loaded() -> Result<Option<PathBuf>, Problem> {
+    let is_runtime = |path: &PathBuf| {
+        path.file_name()
+            .is_some_and(|name| name.as_bytes().starts_with(b"libomptarget.so"))
+    };
+    let Some(path) = modules::paths().into_iter().find(is_runtime) else {
+        return Ok(None);
+    };
+    match runtime_major(&path) {
+        Some(major) if major != LLVM_MAJOR => Err(Problem::new(
+            Cause::Runtime,
+            format!(
+                "this code needs LLVM {LLVM_MAJOR}'s offload runtime, and the process already has LLVM {major}'s ({})",
+                path.display()
+            ),
+            format!(
+                "build everything in the process with one LLVM, for instance with OFFLOAD_LLVM={major}"
+            ),
+        )),
+        _ => Ok(Some(path)),
+    }
+}
+
+fn locate() -> Result<PathBuf, Problem> {
+    if let Some(dir) = std::env::var_os("OFFLOAD_RUNTIME").filter(|dir| !dir.is_empty()) {
+        return in_folder(Path::new(&dir), " (OFFLOAD_RUNTIME)");
+    }
+    let shared_library =
+        modules::own_shared_library().map(|name| PathBuf::from(OsStr::from_bytes(name.to_bytes())));
+    let beside = shared_library
+        .into_iter()
+        .chain(std::env::current_exe().ok());
+    match beside
+        .map(|file| file.with_file_name(BUNDLE_FOLDER))
+        .find(|dir| dir.join(file_name()).exists())
+    {
+        Some(bundle) => in_folder(&bundle, ""),
+        None => in_folder(
+            Path::new(LIBOMPTARGET).parent().unwrap_or(Path::new("/")),
+            "",
+        ),
+    }
+}
+
+fn in_folder(dir: &Path, origin: &str) -> Result<PathBuf, Problem> {
+    let path = std::path::absolute(dir)
+        .unwrap_or_else(|_| dir.to_owned())
+        .join(file_name());
+    if path.is_file() && runtime_major(&path).is_none_or(|major| major == LLVM_MAJOR) {
+        return Ok(path);
+    }
+    let mut message = format!(
+        "cannot find LLVM {LLVM_MAJOR}'s offload runtime: there is no {} in {}{origin}",
+        file_name().display(),
+        dir.display()
+    );
+    if let Some(other) = fs::read_dir(dir)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .find_map(|entry| runtime_major(&entry.path()))
+    {
+        message += &format!(", only LLVM {other}'s");
+    }
+    Err(Problem::new(Cause::Runtime, message, install_help()))
+}
+
+fn unusable(path: &Path, error: &libloading::Error) -> Problem {
+    Problem::new(
+        Cause::Runtime,
+        format!("cannot load {}: {}", path.display(), load_failure(error)),
+        install_help(),
+    )
+}
+
+fn install_help() -> String {
+    format!(
+        "install {RUNTIME_PACKAGE}, set OFFLOAD_RUNTIME to the folder of {}, or ship the program with `cargo offload bundle`",
+        file_name().display()
+    )
+}
+
+/// libomptarget asks for `libcuda.so`, a link that many machines have only with the toolkit. Where
+/// it is missing, an empty library of that name that depends on `libcuda.so.1` stands in for it.
+pub(super) fn alias_cuda_driver() {
+    const ALIAS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cuda-alias.so"));
+    // SAFETY: the driver's constructors have no preconditions, and the alias has none at all.
+    // `memfd_create` returns a descriptor that nobody else owns.
+    unsafe {
+        if Library::new("libcuda.so").is_ok() {
+            return;
+        }
+        let descriptor = libc::memfd_create(c"libcuda.so".as_ptr(), libc::MFD_CLOEXEC);
+        if descriptor < 0 {
+            return;
+        }
+        // Left open: the dynamic linker would take the next file of this number for the alias.
+        let mut file = std::mem::ManuallyDrop::new(File::from_raw_fd(descriptor));
+        if file.write_all(ALIAS).is_ok() {
+            // If this fails, the GPU does not open, and that is reported.
+            std::mem::forget(Library::new(format!("/proc/self/fd/{descriptor}")));
+        }
+    }
+}
+
+/// The host-offload plugin writes each image that it loads to a file, and leaves it there.
+pub(super) fn remove_image_files_at_exit() {
+    extern "C" fn remove() {
+        for path in modules::paths()
+            .iter()
+            .filter(|path| path.as_os_str().as_bytes().starts_with(b"/tmp/tmpfile_"))
+        {
+            let _ = fs::remove_file(path);
+        }
+    }
+    // SAFETY: `remove` is in a pinned module.
+    unsafe { libc::atexit(remove) };
+}

@@ -1,0 +1,29 @@
+//! The harness of the end-to-end tests.
+
+mod outcome;
+mod project;
+
+pub use outcome::{Outcome, run};
+pub use project::{Profile, Project};
+
+use offload_toolchain::{Host, Llvm};
+use std::path::{Path, PathBuf};
+
+/// The LLVM versions that everything is tested with. The first is the default.
+pub const LLVMS: [u32; 2] = [19, 22];
+
+/// The root of the repository.
+pub fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
+}
+
+/// The folder that tests build in. It is kept, so that dependencies are compiled once.
+pub fn scratch() -> PathBuf {
+    root().join("target/e2e")
+}
+
+/// An installed LLVM. A missing one fails the test.
+pub fn llvm(major: u32) -> Llvm {
+    Llvm::find_major(major, Host::current().unwrap())
+        .unwrap_or_else(|error| panic!("{error}\nrun `cargo xtask setup`"))
+}
