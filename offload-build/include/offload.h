@@ -1,0 +1,31 @@
+/* Marks that turn a C function into a checked Rust function.
+ *
+ * They change no generated code, and they vanish under compilers other than clang. */
+#ifndef OFFLOAD_H
+#define OFFLOAD_H
+
+#if defined(__clang__)
+#define OFFLOAD_MARK_(text) __attribute__((annotate("offload:" text)))
+#else
+#define OFFLOAD_MARK_(text)
+#endif
+#define OFFLOAD_TEXT_(...) #__VA_ARGS__
+
+/* Before a function: give it a safe wrapper. You promise that, for all argument values and under
+ * concurrent calls, it stays inside its extents, writes all of each `from` section, keeps no
+ * pointer and throws nothing. */
+#define OFFLOAD_SAFE OFFLOAD_MARK_("safe")
+
+/* Before a function: the same wrapper and checks, as an `unsafe fn`. */
+#define OFFLOAD_UNSAFE OFFLOAD_MARK_("unsafe")
+
+/* Before a function: a condition on its integer parameters, which the wrapper checks. */
+#define OFFLOAD_REQUIRES(...) OFFLOAD_MARK_("requires " OFFLOAD_TEXT_(__VA_ARGS__))
+
+/* After a pointer parameter: how many elements it points to. */
+#define OFFLOAD_LEN(...) OFFLOAD_MARK_("len " OFFLOAD_TEXT_(__VA_ARGS__))
+
+/* Before an integer parameter: take it from the slices whose length it is. */
+#define OFFLOAD_INFER OFFLOAD_MARK_("infer")
+
+#endif

@@ -1,0 +1,125 @@
+//! The part of libclang's stable C interface that we call.
+
+#![allow(non_snake_case)]
+
+use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::path::Path;
+
+pub(super) type Handle = *mut c_void;
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Cursor {
+    pub kind: c_int,
+    xdata: c_int,
+    pub data: [*const c_void; 3],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Type {
+    pub kind: c_int,
+    data: [*const c_void; 2],
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Text {
+    data: *const c_void,
+    flags: c_uint,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Location {
+    data: [*const c_void; 2],
+    offset: c_uint,
+}
+
+pub(super) type ChildVisitor = extern "C" fn(Cursor, Cursor, Handle) -> c_int;
+pub(super) type FieldVisitor = extern "C" fn(Cursor, Handle) -> c_int;
+
+macro_rules! api {
+    ($($name:ident($($parameter:ty),*) $(-> $result:ty)?;)*) => {
+        /// libclang's entry points. The library is never unloaded.
+        pub(super) struct Api {
+            $(pub $name: unsafe extern "C" fn($($parameter),*) $(-> $result)?,)*
+        }
+
+        impl Api {
+            pub(super) fn load(path: &Path) -> Result<Self, libloading::Error> {
+                // SAFETY: this is the toolchain's libclang, whose functions have these signatures.
+                // It stays loaded, so the pointers stay valid.
+                unsafe {
+                    let library = std::mem::ManuallyDrop::new(libloading::Library::new(path)?);
+                    Ok(Self { $($name: *library.get(concat!("clang_", stringify!($name)))?,)* })
+                }
+            }
+        }
+    };
+}
+
+api! {
+    createIndex(c_int, c_int) -> Handle;
+    disposeIndex(Handle);
+    parseTranslationUnit2FullArgv(
+        Handle, *const c_char, *const *const c_char, c_int, Handle, c_uint, c_uint, *mut Handle
+    ) -> c_int;
+    disposeTranslationUnit(Handle);
+    getTranslationUnitCursor(Handle) -> Cursor;
+    getNumDiagnostics(Handle) -> c_uint;
+    getDiagnostic(Handle, c_uint) -> Handle;
+    getDiagnosticSeverity(Handle) -> c_int;
+    formatDiagnostic(Handle, c_uint) -> Text;
+    disposeDiagnostic(Handle);
+    getCString(Text) -> *const c_char;
+    disposeString(Text);
+
+    visitChildren(Cursor, ChildVisitor, Handle) -> c_uint;
+    Cursor_isNull(Cursor) -> c_int;
+    getCursorSpelling(Cursor) -> Text;
+    Cursor_getMangling(Cursor) -> Text;
+    Cursor_getRawCommentText(Cursor) -> Text;
+    getCursorType(Cursor) -> Type;
+    getCanonicalCursor(Cursor) -> Cursor;
+    getCursorDefinition(Cursor) -> Cursor;
+    getCursorReferenced(Cursor) -> Cursor;
+    getSpecializedCursorTemplate(Cursor) -> Cursor;
+    Cursor_getNumArguments(Cursor) -> c_int;
+    Cursor_getArgument(Cursor, c_uint) -> Cursor;
+    Cursor_isAnonymous(Cursor) -> c_uint;
+    Cursor_getOffsetOfField(Cursor) -> i64;
+    getFieldDeclBitWidth(Cursor) -> c_int;
+    getTypedefDeclUnderlyingType(Cursor) -> Type;
+    getEnumDeclIntegerType(Cursor) -> Type;
+    getEnumConstantDeclValue(Cursor) -> i64;
+    getEnumConstantDeclUnsignedValue(Cursor) -> u64;
+    EnumDecl_isScoped(Cursor) -> c_uint;
+    getCXXAccessSpecifier(Cursor) -> c_int;
+    CXXMethod_isVirtual(Cursor) -> c_uint;
+    CXXMethod_isDefaulted(Cursor) -> c_uint;
+    CXXConstructor_isCopyConstructor(Cursor) -> c_uint;
+    CXXConstructor_isMoveConstructor(Cursor) -> c_uint;
+    getCursorLocation(Cursor) -> Location;
+    Location_isInSystemHeader(Location) -> c_int;
+    getPresumedLocation(Location, *mut Text, *mut c_uint, *mut c_uint);
+
+    getTypeSpelling(Type) -> Text;
+    getCanonicalType(Type) -> Type;
+    getUnqualifiedType(Type) -> Type;
+    getTypeDeclaration(Type) -> Cursor;
+    Type_getNamedType(Type) -> Type;
+    getPointeeType(Type) -> Type;
+    getElementType(Type) -> Type;
+    getNumElements(Type) -> i64;
+    Type_getSizeOf(Type) -> i64;
+    Type_getAlignOf(Type) -> i64;
+    Type_getTemplateArgumentAsType(Type, c_uint) -> Type;
+    Type_visitFields(Type, FieldVisitor, Handle) -> c_uint;
+    isConstQualifiedType(Type) -> c_uint;
+    getResultType(Type) -> Type;
+    getNumArgTypes(Type) -> c_int;
+    getArgType(Type, c_uint) -> Type;
+    isFunctionTypeVariadic(Type) -> c_uint;
+    getFunctionTypeCallingConv(Type) -> c_int;
+}
