@@ -47,6 +47,11 @@ pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
     Ok(entries)
 }
 
+/// A folder that is removed when it is dropped.
+pub fn scratch() -> Result<TempDir> {
+    scratch_beside(&std::env::temp_dir().join("scratch"))
+}
+
 /// A scratch folder on the same file system as `path`, so that its contents can be moved there.
 pub fn scratch_beside(path: &Path) -> Result<TempDir> {
     let dir = parent(path);

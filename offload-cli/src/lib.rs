@@ -2,9 +2,18 @@
 //!
 //! This library is internal to offload and has no stable interface. Use the program.
 
+pub mod bundle;
+mod doctor;
 pub mod files;
+mod inspect;
+mod kernel;
+mod libraries;
+mod new;
 pub mod process;
+mod profile;
+pub mod project;
 pub mod setup;
+mod table;
 pub mod ui;
 
 use clap::{Parser, Subcommand};
@@ -21,16 +30,34 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Check the toolchain and the GPUs, and run a region on every device
+    Doctor(doctor::Args),
     /// Install what builds need
     Setup(setup::Args),
+    /// Create a project that runs at once
+    New(new::Args),
+    /// List the device images in a file, and their kernels
+    Inspect(inspect::Args),
+    /// Write the device images in a file to a folder
+    Extract(inspect::ExtractArgs),
+    /// Run a command, and time its kernels and copies
+    Profile(profile::Args),
+    /// Pack programs with their runtime, for a machine that has no LLVM
+    Bundle(bundle::Args),
 }
 
 impl Command {
     fn run(self) -> Result<ExitCode> {
         match self {
-            Self::Setup(args) => args.run(),
+            Self::Doctor(args) => return args.run(),
+            Self::Profile(args) => return args.run(),
+            Self::Setup(args) => args.run()?,
+            Self::New(args) => args.run()?,
+            Self::Inspect(args) => args.run()?,
+            Self::Extract(args) => args.run()?,
+            Self::Bundle(args) => args.run()?,
         }
-        .map(|()| ExitCode::SUCCESS)
+        Ok(ExitCode::SUCCESS)
     }
 }
 

@@ -1,0 +1,172 @@
+//! Checks of what builds use.
+
+use super::check::{Check, Status};
+use super::gpus::Gpus;
+use crate::libraries;
+use offload_toolchain::{
+    Arch, Backend, Cuda, Diagnostic, Host, Llvm, Result, Rocm, candidates, env,
+};
+use std::path::Path;
+
+pub(super) fn checks(host: Host, gpus: &Gpus) -> Vec<Check> {
+    let llvm = match Llvm::find(host) {
+        Ok(llvm) => llvm,
+        Err(error) => return vec![Check::error("LLVM", error)],
+    };
+    let mut checks = vec![
+        Check::new("LLVM", Status::Ok, choice(&llvm)),
+        finding("runtime", true, runtime(&llvm)),
+    ];
+    let wanted = gpus.archs_to_build().unwrap_or_else(|error| {
+        checks.push(Check::error("architectures", error));
+        Vec::new()
+    });
+    let is_needed = |backend| wanted.iter().any(|arch| arch.backend() == backend);
+    for backend in [Backend::Nvidia, Backend::Amd] {
+        checks.push(finding(
+            "device runtime",
+            is_needed(backend),
+            device_runtime(&llvm, backend, &wanted),
+        ));
+    }
+    let cuda = Cuda::find(&llvm).map(
+        |Cuda {
+             ptxas,
+             version,
+             origin,
+             ..
+         }| {
+            format!(
+                "{} ({}.{}, found through {origin})",
+                ptxas.display(),
+                version.major,
+                version.minor
+            )
+        },
+    );
+    checks.push(finding(
+        "CUDA",
+        is_needed(Backend::Nvidia) || env::var("OFFLOAD_CUDA").is_some(),
+        cuda,
+    ));
+    let rocm = Rocm::find(&host).map(|Rocm { bitcode_dir }| {
+        let is_named = env::var("ROCM_PATH").is_some_and(|prefix| bitcode_dir.starts_with(prefix));
+        format!(
+            "{} (found through {})",
+            bitcode_dir.display(),
+            if is_named {
+                "ROCM_PATH"
+            } else {
+                "the usual places"
+            }
+        )
+    });
+    checks.push(finding("ROCm", is_needed(Backend::Amd), rocm));
+    checks
+}
+
+fn finding(subject: &'static str, is_needed: bool, result: Result<String>) -> Check {
+    match result {
+        Ok(message) => Check::ok(subject, message),
+        Err(error) => Check::new(
+            subject,
+            if is_needed {
+                Status::Error
+            } else {
+                Status::Absent
+            },
+            error,
+        ),
+    }
+}
+
+fn choice(llvm: &Llvm) -> Diagnostic {
+    let mut finding = Diagnostic::new(format!("{} in {}", llvm.version, llvm.prefix.display()));
+    if let Some(value) = env::text("OFFLOAD_LLVM") {
+        return finding.note(format!("asked for by OFFLOAD_LLVM={value}"));
+    }
+    let builds_for_gpus = |llvm: &Llvm| {
+        llvm.has_device_runtime(Backend::Nvidia) || llvm.has_device_runtime(Backend::Amd)
+    };
+    finding = finding.note(if builds_for_gpus(llvm) {
+        "the newest complete one that can build for GPUs"
+    } else {
+        "the newest complete one"
+    });
+    for other in candidates()
+        .iter()
+        .filter(|other| other.prefix != llvm.prefix)
+    {
+        let why = match other.verify(llvm.host) {
+            _ if other.version.major < Llvm::BASELINE => "it is too old".to_owned(),
+            Ok(other) if builds_for_gpus(llvm) && !builds_for_gpus(&other) => {
+                "it has no device runtime for GPUs".to_owned()
+            }
+            Ok(_) => "it is no newer".to_owned(),
+            Err(error) => error.notes.into_iter().next().unwrap_or(error.message),
+        };
+        finding = finding.note(format!(
+            "not {} in {}: {why}",
+            other.version,
+            other.prefix.display()
+        ));
+    }
+    finding
+}
+
+/// The libomptarget that programs would load, if all that it needs is there.
+fn runtime(llvm: &Llvm) -> Result<String> {
+    let (path, origin) = match env::var("OFFLOAD_RUNTIME") {
+        Some(dir) => (
+            Path::new(&dir).join(llvm.libomptarget.file_name().unwrap_or_default()),
+            " (found through OFFLOAD_RUNTIME)",
+        ),
+        None => (llvm.libomptarget.clone(), ""),
+    };
+    if !path.is_file() {
+        let help = format!(
+            "unset OFFLOAD_RUNTIME, or point it at the folder of LLVM {}'s runtime",
+            llvm.version.major
+        );
+        return Err(Diagnostic::new(format!("there is no {}{origin}", path.display())).help(help));
+    }
+    // A bundle's folder has its own way to supply the dependencies.
+    if !path.with_file_name("preload").is_file() {
+        let reinstall = format!("reinstall {}", Llvm::runtime_package(llvm.version.major));
+        libraries::collect(&path, &mut Vec::new()).map_err(|error| {
+            if error.help.is_some() {
+                error
+            } else {
+                error.help(reinstall)
+            }
+        })?;
+    }
+    Ok(format!("{}{origin}", path.display()))
+}
+
+fn device_runtime(llvm: &Llvm, backend: Backend, wanted: &[Arch]) -> Result<String> {
+    for arch in wanted.iter().filter(|arch| arch.backend() == backend) {
+        llvm.device_runtime(*arch)?;
+    }
+    let vendor = if backend == Backend::Nvidia {
+        "NVIDIA"
+    } else {
+        "AMD"
+    };
+    let has_runtime = |arch: &Arch| llvm.device_runtime(*arch).is_ok();
+    let archs: Vec<_> = backend.archs().collect();
+    match (
+        archs.iter().find(|arch| has_runtime(arch)),
+        archs.iter().rfind(|arch| has_runtime(arch)),
+    ) {
+        (Some(oldest), Some(newest)) => Ok(format!("for {vendor}, from {oldest} to {newest}")),
+        _ => llvm
+            .device_runtime(archs[0])
+            .map(|_| String::new())
+            .map_err(|error| Diagnostic {
+                message: format!("LLVM {} has none for {vendor} GPUs", llvm.version.major),
+                notes: Vec::new(),
+                ..error
+            }),
+    }
+}

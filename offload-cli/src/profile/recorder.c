@@ -1,0 +1,135 @@
+// An OMPT tool. It appends a line to the file that OFFLOAD_PROFILE_EVENTS names for each kernel and
+// each copy, at once, so that a crash loses nothing:
+//
+//   KIND PROCESS THREAD DEVICE START DURATION BYTES ADDRESS NAME
+//
+// Times are in nanoseconds. The few parts of omp-tools.h that it needs are written out, since the
+// machine that builds it may have no LLVM.
+
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { ON_TARGET = 33, ON_DATA_OPERATION = 34, ON_SUBMIT = 35 };
+enum { BEGIN = 1 };
+enum { TO_DEVICE = 2, FROM_DEVICE = 3, ASYNC = 16 };
+
+typedef void (*Function)(void);
+typedef struct {
+  int (*initialize)(Function (*lookup)(const char *), int initial_device, void *data);
+  void (*finalize)(void *data);
+  uint64_t data;
+} Tool;
+
+static int events = -1;
+static int (*host_device)(void);
+
+// The region that this thread is in.
+static _Thread_local struct {
+  const char *name;
+  int has_launched;
+  uint64_t start, duration, last_activity;
+} region;
+static _Thread_local uint64_t copy_start;
+
+static uint64_t now(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
+}
+
+static void record(const char *kind, int device, uint64_t start, uint64_t duration, size_t bytes,
+                   const void *address, const char *name) {
+  char *line;
+  int length = asprintf(&line, "%s %d %ld %d %" PRIu64 " %" PRIu64 " %zu %" PRIuPTR " %s\n", kind,
+                        getpid(), (long)syscall(SYS_gettid), device, start, duration, bytes,
+                        (uintptr_t)address, name);
+  // One write, so that lines from several threads and processes never mix.
+  if (length < 0 || write(events, line, length) != length) perror("cargo offload profile");
+  if (length >= 0) free(line);
+}
+
+// OMPT does not say which kernel runs, so offload's loader calls this before each launch. In every
+// version's table of entries, a kernel's name follows the address that stands for it.
+void offload_profiler_launch(const void *kernel, const void *const *entries, const void *const *end) {
+  while (entries + 1 < end && *entries != kernel) entries++;
+  region.name = entries + 1 < end ? entries[1] : NULL;
+}
+
+static void on_target(int kind, int endpoint, int device, void *task, void *target_task,
+                      void *target, const void *caller) {
+  (void)kind, (void)task, (void)target_task, (void)target;
+  if (endpoint == BEGIN || !region.has_launched) return;
+  // A launch that did not block is waited for at the end of its region.
+  uint64_t duration = region.duration + (now() - region.last_activity);
+  char place[256] = "unknown";
+  Dl_info module;
+  if (!region.name && dladdr(caller, &module)) {
+    const char *slash = strrchr(module.dli_fname, '/');
+    snprintf(place, sizeof place, "%s+%#tx", slash ? slash + 1 : module.dli_fname,
+             (const char *)caller - (const char *)module.dli_fbase);
+  }
+  record("kernel", device, region.start, duration, 0, NULL, region.name ? region.name : place);
+  region.name = NULL;
+  region.has_launched = 0;
+}
+
+static void on_submit(int endpoint, void *target, uint64_t *id, unsigned teams) {
+  (void)target, (void)id, (void)teams;
+  region.last_activity = now();
+  if (endpoint == BEGIN) region.start = region.last_activity;
+  region.duration = region.last_activity - region.start;
+  region.has_launched = 1;
+}
+
+static void on_data_operation(int endpoint, void *target_task, void *target, uint64_t *id, int kind,
+                              void *from, int from_device, void *to, int to_device, size_t bytes,
+                              const void *caller) {
+  (void)target_task, (void)target, (void)id, (void)caller;
+  kind &= ~ASYNC;
+  if (endpoint == BEGIN) {
+    copy_start = now();
+    return;
+  }
+  uint64_t duration = now() - copy_start;
+  if (kind == TO_DEVICE)
+    record("to-device", to_device, copy_start, duration, bytes, from, "");
+  else if (kind == FROM_DEVICE && to_device == host_device())
+    record("from-device", from_device, copy_start, duration, bytes, to, "");
+  else if (kind == FROM_DEVICE)
+    record("between-devices", to_device, copy_start, duration, bytes, from, "");
+  region.last_activity = now();
+}
+
+static int initialize(Function (*lookup)(const char *), int initial_device, void *data) {
+  (void)initial_device, (void)data;
+  // The host's number is the count of devices, which grows after this call.
+  Dl_info libomp, own;
+  if (!dladdr((void *)lookup, &libomp) || !dladdr((void *)initialize, &own)) return 0;
+  host_device = (int (*)(void))dlsym(dlopen(libomp.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "omp_get_initial_device");
+  // Lets the loader see offload_profiler_launch.
+  dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
+
+  int (*subscribe)(int, Function) = (int (*)(int, Function))lookup("ompt_set_callback");
+  subscribe(ON_TARGET, (Function)on_target);
+  subscribe(ON_DATA_OPERATION, (Function)on_data_operation);
+  subscribe(ON_SUBMIT, (Function)on_submit);
+  return host_device != NULL;
+}
+
+static void finalize(void *data) { (void)data; }
+
+Tool *ompt_start_tool(unsigned version, const char *runtime) {
+  (void)version, (void)runtime;
+  static Tool tool = {initialize, finalize, 0};
+  const char *path = getenv("OFFLOAD_PROFILE_EVENTS");
+  events = path ? open(path, O_WRONLY | O_APPEND | O_CLOEXEC) : -1;
+  return events < 0 ? NULL : &tool;
+}
