@@ -1,4 +1,4 @@
-//! Chooses the LLVM for the whole build, and links the two empty libraries that the loader needs.
+//! Chooses the LLVM for the whole build, and links the empty libraries that the loader needs.
 
 use offload_toolchain::{Diagnostic, Host, Llvm, Result, Tool, cargo, env};
 use std::fs;
@@ -7,6 +7,7 @@ use std::process::Command;
 
 const EMPTY_IMAGE: &str = "empty.so";
 const CUDA_ALIAS: &str = "cuda-alias.so";
+const OMP_ALIAS: &str = "omp-alias.so";
 
 fn main() {
     if let Err(error) = run() {
@@ -17,7 +18,7 @@ fn main() {
 fn run() -> Result<()> {
     let out_dir = PathBuf::from(env::untracked("OUT_DIR").unwrap_or_default());
     let (path, major, takes_first_image) = if cargo::on_docs_rs() {
-        for name in [EMPTY_IMAGE, CUDA_ALIAS] {
+        for name in [EMPTY_IMAGE, CUDA_ALIAS, OMP_ALIAS] {
             write(&out_dir.join(name), "")?;
         }
         (PathBuf::new(), Llvm::BASELINE, false)
@@ -82,6 +83,12 @@ fn link_empty_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
         )
     };
     link(&["-o", EMPTY_IMAGE])?;
+    link(&[
+        "-o",
+        OMP_ALIAS,
+        "-Wl,-soname,libomp.so,--no-as-needed",
+        cargo::path_text(&llvm.libomp)?,
+    ])?;
     link(&["-o", "cuda-stub.so", "-Wl,-soname,libcuda.so.1"])?;
     link(&[
         "-o",

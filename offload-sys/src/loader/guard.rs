@@ -229,6 +229,7 @@ pub(super) unsafe extern "C" fn launch(
             (*args).flags &= !NOWAIT;
             observe(MapEvent::Enter);
         }
+        super::profiler::announce_launch(library, region);
         let status = {
             let _api = runtime.api();
             (runtime.internals.launch)(location, device, teams, threads, region, args)

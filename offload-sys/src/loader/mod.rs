@@ -8,6 +8,7 @@ mod modules;
 mod open;
 mod problem;
 mod process;
+mod profiler;
 mod register;
 mod survey;
 

@@ -86,10 +86,14 @@ pub(super) fn open() -> Result<(Api, Internals), Problem> {
             .unwrap_or_default()
             .lines()
         {
-            open(&path.with_file_name(name))?;
+            // A GPU's driver may need the machine's own C++ library, and a process has only one.
+            if !name.starts_with("libstdc++.") || open(Path::new(name)).is_err() {
+                open(&path.with_file_name(name))?;
+            }
         }
         let api = Api::from_library(open(&path)?).map_err(|error| unusable(&path, &error))?;
         let internals = Internals::new(open(&path)?).map_err(|error| unusable(&path, &error))?;
+        alias_host_runtime();
         Ok((api, internals))
     }
 }
@@ -195,21 +199,33 @@ fn install_help() -> String {
 /// libomptarget asks for `libcuda.so`, a link that many machines have only with the toolkit. Where
 /// it is missing, an empty library of that name that depends on `libcuda.so.1` stands in for it.
 pub(super) fn alias_cuda_driver() {
-    const ALIAS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/cuda-alias.so"));
-    // SAFETY: the driver's constructors have no preconditions, and the alias has none at all.
-    // `memfd_create` returns a descriptor that nobody else owns.
+    // SAFETY: the driver's constructors have no preconditions.
+    if unsafe { Library::new("libcuda.so") }.is_err() {
+        // If this fails, the GPU does not open, and that is reported.
+        load_alias(include_bytes!(concat!(env!("OUT_DIR"), "/cuda-alias.so")));
+    }
+}
+
+/// As it starts, libomptarget opens `libomp.so` to reach OMPT. Outside its own installation that
+/// name finds nothing, so that no tool sees a region, or finds a second libomp, which aborts.
+fn alias_host_runtime() {
+    // SAFETY: this loads nothing.
+    if unsafe { Library::open(Some("libomp.so"), RTLD_NOW | libc::RTLD_NOLOAD) }.is_err() {
+        load_alias(include_bytes!(concat!(env!("OUT_DIR"), "/omp-alias.so")));
+    }
+}
+
+/// Loads an empty library that has the name that someone will ask for, and depends on the real one.
+fn load_alias(alias: &[u8]) {
+    // SAFETY: `memfd_create` returns a descriptor that nobody else owns, and an alias has no code.
     unsafe {
-        if Library::new("libcuda.so").is_ok() {
-            return;
-        }
-        let descriptor = libc::memfd_create(c"libcuda.so".as_ptr(), libc::MFD_CLOEXEC);
+        let descriptor = libc::memfd_create(c"offload-alias".as_ptr(), libc::MFD_CLOEXEC);
         if descriptor < 0 {
             return;
         }
         // Left open: the dynamic linker would take the next file of this number for the alias.
         let mut file = std::mem::ManuallyDrop::new(File::from_raw_fd(descriptor));
-        if file.write_all(ALIAS).is_ok() {
-            // If this fails, the GPU does not open, and that is reported.
+        if file.write_all(alias).is_ok() {
             std::mem::forget(Library::new(format!("/proc/self/fd/{descriptor}")));
         }
     }
