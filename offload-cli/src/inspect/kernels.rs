@@ -4,7 +4,7 @@ use super::images::{Format, Image};
 use crate::kernel::KernelName;
 use crate::{files, process};
 use object::read::elf::ElfFile64;
-use object::{Endianness, Object, ObjectSection};
+use object::{Endianness, Object, ObjectKind, ObjectSection};
 use offload_image::elf::{self, Symbol};
 use offload_image::{Kind, Machine, identify};
 use serde::{Deserialize, Serialize};
@@ -69,8 +69,8 @@ fn of_elf(bytes: &[u8]) -> Option<Vec<Kernel>> {
         .unwrap_or_default();
     let kernel = |symbol: &Symbol| {
         let name = KernelName::parse(symbol.name)?;
-        let resources = match machine {
-            Machine::Nvidia(_) => nvidia_resources(&file, symbol),
+        let resources = match &machine {
+            Machine::Nvidia(arch) => nvidia_resources(&file, symbol, arch),
             _ => amd
                 .iter()
                 .find(|kernel| kernel.name == symbol.name)
@@ -88,7 +88,11 @@ fn of_elf(bytes: &[u8]) -> Option<Vec<Kernel>> {
     Some(kernels)
 }
 
-fn nvidia_resources(file: &ElfFile64<Endianness>, kernel: &Symbol) -> Option<Resources> {
+fn nvidia_resources(
+    file: &ElfFile64<Endianness>,
+    kernel: &Symbol,
+    arch: &str,
+) -> Option<Resources> {
     const FRAME_SIZE: u8 = 0x11;
     const STACK_WITH_CALLEES: u8 = 0x12;
     const REGISTERS: u8 = 0x2f;
@@ -99,12 +103,22 @@ fn nvidia_resources(file: &ElfFile64<Endianness>, kernel: &Symbol) -> Option<Res
     let stack = attribute(STACK_WITH_CALLEES)
         .filter(|size| *size != u32::MAX)
         .or_else(|| attribute(FRAME_SIZE));
+    // From sm_90 on, a linked kernel's section starts with memory that the system keeps.
+    let number: u32 = arch
+        .trim_matches(|c: char| !c.is_ascii_digit())
+        .parse()
+        .ok()?;
+    let reserved = if number >= 90 && file.kind() != ObjectKind::Relocatable {
+        1024
+    } else {
+        0
+    };
     Some(Resources {
         registers: attribute(REGISTERS)?.into(),
         local_bytes: stack.unwrap_or(0).into(),
         shared_bytes: file
             .section_by_name(&format!(".nv.shared.{}", kernel.name))
-            .map_or(0, |section| section.size()),
+            .map_or(0, |section| section.size().saturating_sub(reserved)),
     })
 }
 
