@@ -1,0 +1,5 @@
+fn main() {
+    offload_build::Build::new()
+        .file("kernels/vector.c")
+        .compile("vector");
+}

@@ -1,0 +1,200 @@
+//! The builder. It only collects settings.
+
+use crate::settings::Settings;
+use crate::{Error, Ir, Pass, compile, manifest};
+use std::ffi::OsStr;
+use std::path::Path;
+
+/// The settings of one library of offload code.
+///
+/// Methods that `cc::Build` also has take the same arguments and mean the same. Relative paths
+/// start at the package's folder.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub(crate) settings: Settings,
+}
+
+impl Build {
+    /// A library with no sources, that follows Cargo's profile.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The settings in `[package.metadata.offload.libs.NAME]`, to adjust before compiling.
+    pub fn from_manifest(name: &str) -> Result<Self, Error> {
+        manifest::library(name).map_err(Error)
+    }
+
+    /// Adds a source. Its extension says whether it is C or C++.
+    pub fn file<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.files.push(path.as_ref().into());
+        self
+    }
+
+    /// Adds several sources.
+    pub fn files<P>(&mut self, paths: P) -> &mut Self
+    where
+        P: IntoIterator,
+        P::Item: AsRef<Path>,
+    {
+        paths.into_iter().fold(self, Self::file)
+    }
+
+    /// Adds a folder to search for headers.
+    pub fn include<P: AsRef<Path>>(&mut self, dir: P) -> &mut Self {
+        self.settings.includes.push(dir.as_ref().into());
+        self
+    }
+
+    /// Adds several folders to search for headers.
+    pub fn includes<P>(&mut self, dirs: P) -> &mut Self
+    where
+        P: IntoIterator,
+        P::Item: AsRef<Path>,
+    {
+        dirs.into_iter().fold(self, Self::include)
+    }
+
+    /// Defines a macro, with a value or with `None`.
+    pub fn define<'a, V: Into<Option<&'a str>>>(&mut self, name: &str, value: V) -> &mut Self {
+        self.settings
+            .defines
+            .push((name.into(), value.into().map(String::from)));
+        self
+    }
+
+    /// Adds a compiler flag for both sides. CPU flags such as `-march` never reach a GPU.
+    pub fn flag(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
+        self.settings.flags.push(flag.as_ref().into());
+        self
+    }
+
+    /// Adds several compiler flags for both sides.
+    pub fn flags<I>(&mut self, flags: I) -> &mut Self
+    where
+        I: IntoIterator,
+        I::Item: AsRef<OsStr>,
+    {
+        flags.into_iter().fold(self, Self::flag)
+    }
+
+    /// Adds a compiler flag for the host alone.
+    pub fn host_flag(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
+        self.settings.host_flags.push(flag.as_ref().into());
+        self
+    }
+
+    /// Adds a compiler flag for the devices alone.
+    pub fn device_flag(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
+        self.settings.device_flags.push(flag.as_ref().into());
+        self
+    }
+
+    /// Sets the standard of the language that it names, such as `c17` or `c++20`.
+    pub fn std(&mut self, std: &str) -> &mut Self {
+        self.settings.standards.push(std.into());
+        self
+    }
+
+    /// Sets the optimisation level in place of the profile's. GPU code gets at least 2.
+    pub fn opt_level(&mut self, level: u32) -> &mut Self {
+        self.settings.opt_level = Some(level.to_string());
+        self
+    }
+
+    /// Turns debug information on or off, in place of the profile's choice.
+    pub fn debug(&mut self, debug: bool) -> &mut Self {
+        self.settings.debug = Some(debug);
+        self
+    }
+
+    /// Turns `-Wall -Wextra` on, or every warning off. They are on unless `CFLAGS` or `CXXFLAGS` is set.
+    pub fn warnings(&mut self, warnings: bool) -> &mut Self {
+        self.settings.warnings = Some(warnings);
+        self
+    }
+
+    /// Adds an architecture: `cpu`, `native` for this machine's GPUs, `sm_*` or `gfx*`.
+    ///
+    /// The first call replaces the default, which is `native` and `cpu`. `OFFLOAD_ARCH` overrides
+    /// them all.
+    pub fn arch(&mut self, arch: impl AsRef<str>) -> &mut Self {
+        self.settings.archs.push(arch.as_ref().into());
+        self
+    }
+
+    /// Adds several architectures.
+    pub fn archs<I>(&mut self, archs: I) -> &mut Self
+    where
+        I: IntoIterator,
+        I::Item: AsRef<str>,
+    {
+        archs.into_iter().fold(self, Self::arch)
+    }
+
+    /// Runs an `opt` pipeline, such as `mem2reg,my-pass`, over the device IR.
+    ///
+    /// It sees the whole library as one module for each architecture, before optimisation.
+    pub fn passes(&mut self, pipeline: impl AsRef<str>) -> &mut Self {
+        self.pass(Pass::device(pipeline))
+    }
+
+    /// Runs an `opt` pipeline over each source's host IR.
+    pub fn host_passes(&mut self, pipeline: impl AsRef<str>) -> &mut Self {
+        self.pass(Pass::host(pipeline))
+    }
+
+    /// Runs a closure over the device IR, as text, once for each architecture.
+    ///
+    /// ```no_run
+    /// offload_build::Build::new()
+    ///     .file("kernels/vector.c")
+    ///     .transform(|ir| {
+    ///         ir.set_text(ir.text().replace("fadd ", "fadd fast "));
+    ///         Ok(())
+    ///     })
+    ///     .compile("vector");
+    /// ```
+    pub fn transform<F>(&mut self, transform: F) -> &mut Self
+    where
+        F: FnMut(&mut Ir) -> Result<(), Box<dyn std::error::Error + Send + Sync>> + Send + 'static,
+    {
+        self.pass(Pass::transform(transform))
+    }
+
+    /// Adds a pass that has options, is for some architectures only, or runs after optimisation.
+    /// All passes run in the order in which they were added.
+    pub fn pass(&mut self, pass: Pass) -> &mut Self {
+        self.settings.passes.push(pass);
+        self
+    }
+
+    /// Loads an LLVM pass plugin, so that pipelines can name its passes. It is a shared library,
+    /// or C++ source that is built against the LLVM in use.
+    pub fn pass_plugin<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.pass_plugins.push(path.as_ref().into());
+        self
+    }
+
+    /// Names a file in the package that holds a copy of the bindings for docs.rs, which has no LLVM.
+    ///
+    /// A build with `OFFLOAD_SAVE_BINDINGS=1` writes it. Any other build warns if it is out of date.
+    pub fn saved_bindings<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.saved_bindings = Some(path.as_ref().into());
+        self
+    }
+
+    /// Builds the library, and tells Cargo to link it. `include_kernels!` takes the same name.
+    ///
+    /// On an error it prints it and ends the build script.
+    pub fn compile(&self, name: &str) {
+        if let Err(Error(error)) = self.try_compile(name) {
+            offload_toolchain::cargo::fail(&error);
+        }
+    }
+
+    /// Like [`compile`](Self::compile), but returns the error.
+    pub fn try_compile(&self, name: &str) -> Result<(), Error> {
+        compile::compile(&self.settings, name).map_err(Error)
+    }
+}

@@ -1,0 +1,316 @@
+//! The compiler's flags for each side, from Cargo, the settings and the environment.
+
+use crate::context::{Context, switch};
+use crate::settings::Settings;
+use crate::sources::Language;
+use offload_toolchain::{Backend, Diagnostic, Result, env};
+use std::ffi::OsString;
+
+/// Where a path under `OUT_DIR` seems to be, in debug information and `__FILE__`.
+pub(crate) const OUT_DIR_ALIAS: &str = "/OUT_DIR";
+
+/// The flags of one side in one language.
+#[derive(Clone, Debug)]
+pub(crate) struct Flags {
+    /// Everything but the optimisation level.
+    pub(crate) args: Vec<String>,
+    /// `0` to `3`, `s` or `z`.
+    pub(crate) level: String,
+    pub(crate) debug: bool,
+}
+
+impl Flags {
+    /// The flags for a back end, or with `None`, for the host.
+    pub(crate) fn new(
+        context: &Context,
+        settings: &Settings,
+        language: Language,
+        device: Option<Backend>,
+    ) -> Result<Self> {
+        let Context { places, llvm, .. } = context;
+        let is_gpu = device.is_some_and(|backend| backend != Backend::Cpu);
+        let from_environment = environment_flags(language, llvm.host.triple)?;
+        let mut args = Vec::from(
+            [
+                "-fopenmp",
+                "-fPIC",
+                "-ffunction-sections",
+                "-fdata-sections",
+                "-ffile-compilation-dir=.",
+            ]
+            .map(String::from),
+        );
+        args.push(format!("--target={}", llvm.host.triple));
+        args.push(format!("-ffile-prefix-map={}=.", places.package.display()));
+        args.push(format!(
+            "-ffile-prefix-map={}={OUT_DIR_ALIAS}",
+            places.out_dir.display()
+        ));
+        // The compiler cuts a prefix map at its first `=`.
+        args.retain(|arg| arg.matches('=').count() <= 2);
+        if settings.debug.unwrap_or(context.debug) {
+            args.push("-g".into());
+        }
+        if !is_gpu {
+            args.extend(processor_flags(context));
+        }
+        let standard = settings
+            .standards
+            .iter()
+            .rfind(|std| std.contains("++") == (language == Language::Cxx));
+        args.extend(standard.map(|std| format!("-std={std}")));
+        for dir in &settings.includes {
+            args.push(format!("-I{}", places.argument(dir)?));
+        }
+        if !llvm.omp_include.starts_with(&llvm.resource_dir) {
+            args.extend(["-isystem".into(), llvm.omp_include.display().to_string()]);
+        }
+        match settings.warnings {
+            Some(false) => args.push("-w".into()),
+            None if from_environment.is_some() => {}
+            _ => args.extend(["-Wall".into(), "-Wextra".into()]),
+        }
+
+        let one_side = if device.is_some() {
+            &settings.device_flags
+        } else {
+            &settings.host_flags
+        };
+        let mut chosen = settings
+            .flags
+            .iter()
+            .chain(one_side)
+            .map(text)
+            .collect::<Result<Vec<_>>>()?;
+        chosen.extend(settings.defines.iter().map(|(name, value)| match value {
+            Some(value) => format!("-D{name}={value}"),
+            None => format!("-D{name}"),
+        }));
+        chosen.extend(from_environment.unwrap_or_default());
+
+        let mut level = settings
+            .opt_level
+            .clone()
+            .unwrap_or_else(|| context.opt_level.clone());
+        let mut chosen = chosen.into_iter();
+        while let Some(flag) = chosen.next() {
+            refuse_conflict(&flag)?;
+            if takes_next_argument(&flag) {
+                args.extend([Some(flag), chosen.next()].into_iter().flatten());
+            } else if let Some(new) = flag.strip_prefix("-O") {
+                args.extend((new == "fast").then(|| "-ffast-math".to_owned()));
+                level = new.to_owned();
+            } else if reaches(&flag, language, device) {
+                args.push(flag);
+            }
+        }
+        let debug_flag = args
+            .iter()
+            .rfind(|arg| arg.starts_with("-g") && !arg.starts_with("-gno-"));
+        let debug = debug_flag.is_some_and(|flag| flag != "-g0");
+        if is_gpu {
+            // A fortified `printf` is a function that no GPU has.
+            args.push("-U_FORTIFY_SOURCE".into());
+        }
+        let level = match level.as_str() {
+            "" | "g" => "1",
+            own @ ("0" | "1" | "2" | "s" | "z") => own,
+            _ => "3",
+        };
+        Ok(Self {
+            args,
+            level: level.into(),
+            debug,
+        })
+    }
+
+    pub(crate) fn is_optimised(&self) -> bool {
+        self.level != "0"
+    }
+
+    pub(crate) fn level_flag(&self) -> String {
+        format!("-O{}", self.level)
+    }
+
+    /// The flags that matter once there is IR. A new macro then recompiles only what it changed.
+    pub(crate) fn without_preprocessor(&self) -> Vec<&String> {
+        let is_for_text = |arg: &str| {
+            ["-I", "-D", "-U", "-i", "-std="]
+                .iter()
+                .any(|prefix| arg.starts_with(prefix))
+        };
+        let (mut kept, mut args) = (Vec::new(), self.args.iter());
+        while let Some(arg) = args.next() {
+            let value = if takes_next_argument(arg) {
+                args.next()
+            } else {
+                None
+            };
+            kept.extend(
+                [Some(arg), value]
+                    .into_iter()
+                    .flatten()
+                    .filter(|_| !is_for_text(arg)),
+            );
+        }
+        kept
+    }
+
+    /// What follows each `-mllvm`.
+    pub(crate) fn llvm_options(&self) -> impl Iterator<Item = &str> {
+        self.args
+            .windows(2)
+            .filter(|pair| pair[0] == "-mllvm")
+            .map(|pair| pair[1].as_str())
+    }
+
+    /// The folders that `-I` and its like name, as they are spelt.
+    pub(crate) fn include_dirs(&self) -> Vec<&str> {
+        let mut dirs = Vec::new();
+        for (index, arg) in self.args.iter().enumerate() {
+            match ["-I", "-iquote", "-isystem", "-idirafter"]
+                .iter()
+                .find_map(|flag| arg.strip_prefix(flag))
+            {
+                Some("") => dirs.extend(self.args.get(index + 1).map(String::as_str)),
+                joined => dirs.extend(joined),
+            }
+        }
+        dirs
+    }
+}
+
+fn text(flag: &OsString) -> Result<String> {
+    flag.to_str()
+        .map(String::from)
+        .ok_or_else(|| Diagnostic::new(format!("the flag {} is not UTF-8", flag.display())))
+}
+
+fn takes_next_argument(flag: &str) -> bool {
+    matches!(
+        flag,
+        "-mllvm" | "-include" | "-isystem" | "-iquote" | "-idirafter" | "-I" | "-D" | "-U"
+    ) || flag.starts_with("-X")
+}
+
+fn refuse_conflict(flag: &str) -> Result<()> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
+    let help = if flag.contains(['\n', '\r']) {
+        "remove the line break"
+    } else if starts(&[
+        "-fopenmp-targets",
+        "--offload-arch",
+        "--offload-targets",
+        "-Xopenmp-target",
+    ]) {
+        "name architectures with `arch`, the `archs` key or OFFLOAD_ARCH, and use `device_flag` for their flags"
+    } else if starts(&["--target", "-target", "-m32"]) {
+        "remove it: Cargo's target decides"
+    } else if starts(&["-fno-openmp", "-fopenmp=libgomp"]) && !flag.starts_with("-fno-openmp-") {
+        "remove it: target regions need LLVM's OpenMP"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(format!("the flag {flag:?} cannot be used here")).help(help))
+}
+
+/// Whether a user's flag means anything to this side.
+fn reaches(flag: &str, language: Language, device: Option<Backend>) -> bool {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
+    let machine_option = flag
+        .strip_prefix("-m")
+        .map(|option| option.trim_start_matches("no-"));
+    let is_for_amd = machine_option.is_some_and(|option| {
+        ["unsafe-fp-atomics", "cumode", "amdgpu-", "code-object"]
+            .iter()
+            .any(|amd| option.starts_with(amd))
+    });
+    let is_for_cpu = (machine_option.is_some() && !starts(&["-mms-bitfields"]))
+        || starts(&[
+            "-fstack-",
+            "-fcf-protection",
+            "-fsanitize",
+            "-fprofile",
+            "-fcoverage",
+            "--coverage",
+            "-pg",
+            "-fveclib",
+        ]);
+    if let Some(standard) = flag.strip_prefix("-std=") {
+        standard.contains("++") == (language == Language::Cxx)
+    } else if starts(&["-flto", "-ffat-lto", "-foffload-lto"]) {
+        // Device code is always optimised across files, and rustc links host objects, not bitcode.
+        false
+    } else if is_for_amd {
+        device == Some(Backend::Amd)
+    } else {
+        !is_for_cpu || matches!(device, None | Some(Backend::Cpu))
+    }
+}
+
+/// `CFLAGS` or `CXXFLAGS` by the rules of the `cc` crate: every form counts, the most specific last.
+fn environment_flags(language: Language, target: &str) -> Result<Option<Vec<String>>> {
+    let base = if language == Language::C {
+        "CFLAGS"
+    } else {
+        "CXXFLAGS"
+    };
+    let names = [
+        base.to_owned(),
+        format!("HOST_{base}"),
+        format!("{base}_{}", target.replace(['-', '.'], "_")),
+        format!("{base}_{target}"),
+    ];
+    let is_quoted = switch("CC_SHELL_ESCAPED_FLAGS");
+    let mut flags: Option<Vec<String>> = None;
+    for (name, value) in names
+        .iter()
+        .filter_map(|name| Some((name, env::text(name)?)))
+    {
+        let words = if is_quoted {
+            shlex::split(&value)
+        } else {
+            Some(value.split_ascii_whitespace().map(String::from).collect())
+        };
+        let words = words.ok_or_else(|| {
+            Diagnostic::new(format!("{name} has a quote that is not closed")).note(value)
+        })?;
+        flags.get_or_insert_default().extend(words);
+    }
+    Ok(flags)
+}
+
+/// What `-C target-cpu` and `-C target-feature` ask of rustc.
+fn processor_flags(context: &Context) -> Vec<String> {
+    let host = &context.llvm.host;
+    let mut flags = Vec::new();
+    for flag in &context.rustflags {
+        let option = flag
+            .strip_prefix("-C")
+            .or(flag.strip_prefix("--codegen="))
+            .unwrap_or(flag);
+        match option
+            .split_once('=')
+            .map(|(name, value)| (name.replace('_', "-"), value))
+        {
+            Some((name, cpu)) if name == "target-cpu" && cpu != "generic" => {
+                flags.push(format!("{}{cpu}", host.cpu_flag))
+            }
+            Some((name, features)) if name == "target-feature" => {
+                for (sign, feature) in features
+                    .split(',')
+                    .filter_map(|feature| feature.trim().split_at_checked(1))
+                {
+                    if feature != "crt-static" {
+                        let feature = format!("{sign}{}", host.llvm_feature(feature));
+                        flags.extend(
+                            ["-Xclang", "-target-feature", "-Xclang", &feature].map(String::from),
+                        );
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    flags
+}

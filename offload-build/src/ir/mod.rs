@@ -1,0 +1,87 @@
+//! The little that the pipeline reads and changes in LLVM's text IR. It does no I/O.
+
+pub(crate) mod host_info;
+pub(crate) mod names;
+pub(crate) mod summary;
+pub(crate) mod symbols;
+
+/// The place of `needle` in `haystack`. Build scripts run unoptimised, where libc's search is a
+/// hundred times quicker than the standard library's.
+pub(crate) fn find(haystack: &[u8], needle: &str) -> Option<usize> {
+    // SAFETY: each pointer is valid for the length beside it.
+    let found = unsafe {
+        libc::memmem(
+            haystack.as_ptr().cast(),
+            haystack.len(),
+            needle.as_ptr().cast(),
+            needle.len(),
+        )
+    };
+    (!found.is_null()).then(|| found.addr() - haystack.as_ptr().addr())
+}
+
+pub(crate) fn contains(text: &str, needle: &str) -> bool {
+    find(text.as_bytes(), needle).is_some()
+}
+
+/// Every place of `needle` in `text`.
+fn places<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = usize> + 'a {
+    let mut from = 0;
+    std::iter::from_fn(move || {
+        let place = from + find(&text.as_bytes()[from..], needle)?;
+        from = place + needle.len();
+        Some(place)
+    })
+}
+
+/// The line that goes on from `start`.
+fn rest_of_line(text: &str, start: usize) -> &str {
+    let rest = &text[start..];
+    &rest[..find(rest.as_bytes(), "\n").unwrap_or(rest.len())]
+}
+
+/// The lines that start with `prefix`.
+pub(crate) fn lines_starting<'a>(text: &'a str, prefix: &str) -> Vec<&'a str> {
+    let first = text.starts_with(prefix).then_some(0);
+    first
+        .into_iter()
+        .chain(places(text, &format!("\n{prefix}")).map(|place| place + 1))
+        .map(|start| rest_of_line(text, start))
+        .collect()
+}
+
+/// The bytes that the inside of an IR string stands for.
+fn unescape(text: &str) -> Vec<u8> {
+    let mut parts = text.split('\\');
+    let mut bytes = Vec::from(parts.next().unwrap_or_default());
+    while let Some(part) = parts.next() {
+        match part
+            .split_at_checked(2)
+            .and_then(|(hex, rest)| Some((u8::from_str_radix(hex, 16).ok()?, rest)))
+        {
+            Some((byte, rest)) => bytes.extend([&[byte], rest.as_bytes()].concat()),
+            None => bytes.extend([b"\\", parts.next().unwrap_or_default().as_bytes()].concat()),
+        }
+    }
+    bytes
+}
+
+/// `text` as the inside of an IR string, as LLVM prints it.
+pub(crate) fn escape(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b'\\' => "\\\\".to_owned(),
+        b' '..=b'~' if byte != b'"' => char::from(byte).to_string(),
+        _ => format!("\\{byte:02X}"),
+    };
+    text.bytes().map(escape).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn escapes_read_back() {
+        for text in ["plain", "a\"b\\c\\\\41\n", "é\0", "\\"] {
+            assert_eq!(super::unescape(&super::escape(text)), text.as_bytes());
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! What later steps need to know of one source's host side. It changes far less often than the IR.
+
+use super::names::KERNEL_PREFIX;
+use super::symbols;
+use std::collections::BTreeSet;
+
+/// The start of the symbol of each entry in the host's table. The device symbol's name follows.
+pub(crate) const ENTRY_PREFIX: &str = ".offloading.entry.";
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub(crate) struct Summary {
+    /// The kernels and globals that the runtime will look up in each image.
+    pub(crate) entries: BTreeSet<String>,
+    /// The functions that other files can call.
+    pub(crate) functions: Vec<String>,
+    /// Whether anything has an `annotate` attribute, as the marks of `offload.h` give.
+    pub(crate) has_marks: bool,
+    pub(crate) requires_shared_memory: bool,
+}
+
+impl Summary {
+    pub(crate) fn of_host_ir(text: &str) -> Self {
+        let mut summary = Self::default();
+        for symbol in symbols::all(text)
+            .into_iter()
+            .filter(|symbol| symbol.is_defined)
+        {
+            if symbol.name == "llvm.global.annotations" {
+                summary.has_marks = true;
+            } else if let Some(entry) = symbol.name.strip_prefix(ENTRY_PREFIX) {
+                summary.add_entry(entry);
+            } else if (symbol.is_function || symbol.has("alias") || symbol.has("ifunc"))
+                && ![
+                    "internal",
+                    "private",
+                    "linkonce_odr",
+                    "available_externally",
+                ]
+                .iter()
+                .any(|linkage| symbol.has(linkage))
+            {
+                summary.functions.push(symbol.name.into_owned());
+            }
+        }
+        summary
+    }
+
+    /// Takes the name that follows [`ENTRY_PREFIX`].
+    pub(crate) fn add_entry(&mut self, name: &str) {
+        // The one requirement that clang tells the runtime of is an entry with no symbol.
+        if matches!(name, "" | ".requires") {
+            self.requires_shared_memory = true;
+        } else {
+            self.entries.insert(name.to_owned());
+        }
+    }
+
+    pub(crate) fn kernels(&self) -> impl Iterator<Item = &String> {
+        self.entries
+            .iter()
+            .filter(|entry| entry.starts_with(KERNEL_PREFIX))
+    }
+
+    pub(crate) fn to_text(&self) -> String {
+        let mut text = String::new();
+        text.extend(self.entries.iter().map(|name| format!("entry {name}\n")));
+        text.extend(
+            self.functions
+                .iter()
+                .map(|name| format!("function {name}\n")),
+        );
+        text.extend(self.has_marks.then_some("has marks\n"));
+        text.extend(
+            self.requires_shared_memory
+                .then_some("requires unified_shared_memory\n"),
+        );
+        text
+    }
+
+    /// Reads one summary, or several joined.
+    pub(crate) fn parse(text: &str) -> Self {
+        let mut summary = Self::default();
+        for (kind, value) in text.lines().filter_map(|line| line.split_once(' ')) {
+            match kind {
+                "entry" => _ = summary.entries.insert(value.to_owned()),
+                "function" => summary.functions.push(value.to_owned()),
+                "has" => summary.has_marks = true,
+                _ => summary.requires_shared_memory = true,
+            }
+        }
+        summary
+    }
+}

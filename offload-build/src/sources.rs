@@ -1,0 +1,103 @@
+//! The library's source files.
+
+use crate::context::Places;
+use offload_toolchain::{Diagnostic, Result, nearest};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Language {
+    C,
+    Cxx,
+}
+
+impl Language {
+    pub(crate) fn of(path: &Path) -> Option<Self> {
+        match path.extension()?.to_str()? {
+            "c" => Some(Self::C),
+            "cpp" | "cc" | "cxx" | "c++" | "cp" | "C" | "CPP" | "CC" | "CXX" => Some(Self::Cxx),
+            _ => None,
+        }
+    }
+
+    /// As `-x` spells it.
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::C => "c",
+            Self::Cxx => "c++",
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Source {
+    /// As the compiler is given it.
+    pub(crate) path: String,
+    pub(crate) language: Language,
+}
+
+/// Checks each file, and drops one that is named twice, as overlapping globs do.
+pub(crate) fn resolve(files: &[PathBuf], places: &Places) -> Result<Vec<Source>> {
+    let (mut sources, mut seen) = (Vec::new(), std::collections::HashSet::new());
+    for file in files {
+        let real = existing_file(file, places)?;
+        let language = Language::of(file).ok_or_else(|| {
+            Diagnostic::new(format!("{} is not a C or C++ source", file.display()))
+                .help("sources end in .c, .cpp, .cc or .cxx; a header's folder goes in `include`")
+        })?;
+        if seen.insert(real) {
+            sources.push(Source {
+                path: places.argument(file)?,
+                language,
+            });
+        }
+    }
+    Ok(sources)
+}
+
+/// The real path of a file that the user named, or an error that suggests a neighbour.
+pub(crate) fn existing_file(file: &Path, places: &Places) -> Result<PathBuf> {
+    let full = places.package.join(file);
+    let error = match full.canonicalize() {
+        Ok(real) if real.is_file() => return Ok(real),
+        Ok(_) => {
+            return Err(
+                Diagnostic::new(format!("{} is a folder, not a file", file.display()))
+                    .help("name the files in it"),
+            );
+        }
+        Err(error) => Diagnostic::io("read", file, &error),
+    };
+    Err(error.help(match similar(file, &places.package) {
+        _ if file.to_string_lossy().contains('*') => {
+            "the builder takes no globs; the `files` key of the manifest does".to_owned()
+        }
+        Some(meant) => format!("did you mean `{}`?", meant.display()),
+        None => format!("relative paths start at {}", places.package.display()),
+    }))
+}
+
+/// `path` with its first part that does not exist replaced by a similar name that does.
+pub(crate) fn similar(path: &Path, base: &Path) -> Option<PathBuf> {
+    let missing = path
+        .ancestors()
+        .take_while(|part| !base.join(part).exists())
+        .last()?;
+    let entries = fs::read_dir(base.join(missing).parent()?).ok()?;
+    let mut names: Vec<_> = entries
+        .flatten()
+        .filter_map(|entry| entry.file_name().into_string().ok())
+        .collect();
+    names.sort();
+    let meant = nearest(
+        missing.file_name()?.to_str()?,
+        names.iter().map(String::as_str),
+    )?;
+    Some(
+        missing
+            .with_file_name(meant)
+            .components()
+            .chain(path.strip_prefix(missing).ok()?.components())
+            .collect(),
+    )
+}

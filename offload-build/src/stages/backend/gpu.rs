@@ -1,0 +1,142 @@
+//! What every GPU's code goes through: the user's passes, the device libraries, and optimisation
+//! of the whole.
+
+use super::{Device, undefined};
+use crate::exec::Job;
+use crate::ir::{self, symbols};
+use crate::plan::{File, Invocation, Plan};
+use crate::targets::GpuTools;
+use offload_toolchain::{Backend, Result, Tool};
+
+/// Returns text IR that is ready for code generation.
+pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuTools) -> File {
+    let linked = device.plan_link(plan);
+    let after_passes = device.subject().plan_passes(plan, &linked, false);
+
+    // Kernels are simplified before they meet the runtime, as under clang's driver. A plugin may
+    // add its passes to this pipeline.
+    let simplified = device.file("simplified.bc");
+    let plugins = device
+        .plugins
+        .iter()
+        .map(|plugin| format!("-load-pass-plugin={}", plugin.argument()));
+    let simplify = opt(device).args(plugins).args([
+        &format!("-passes=lto-pre-link<O{}>", level(device)),
+        &after_passes.0,
+        "-o",
+        &simplified.0,
+    ]);
+    let step = device
+        .step(plan, "optimise")
+        .reads(device.plugins.iter().map(|plugin| &plugin.file));
+    step.reads([&after_passes])
+        .writes([&simplified])
+        .run(simplify);
+
+    let optimised = device.file("linked.optimized.ll");
+    let runtime = File::outside(&tools.device_runtime);
+    let math = Vec::from_iter(
+        tools
+            .math_libraries
+            .iter()
+            .flatten()
+            .map(|path| File::outside(path)),
+    );
+    let (own, output) = (device.clone(), optimised.clone());
+    let step = device
+        .step(plan, "link")
+        .reads([&simplified, &device.summary, &runtime])
+        .reads(&math)
+        .writes([&optimised]);
+    step.key(opt(device).args)
+        .key([level(device)])
+        .call(move |job| {
+            let whole = link_libraries(job, &own, tools, &simplified)?;
+            // The host finds the entries by name, and the runtime's plugin finds what is protected.
+            let (kept, text) = (job.scratch("kept-symbols"), job.read_text(&whole)?);
+            let protected = symbols::all(&text)
+                .into_iter()
+                .filter(|symbol| symbol.has("protected"))
+                .map(|symbol| symbol.name.into_owned());
+            job.write(
+                &kept,
+                Vec::from_iter(protected.chain(own.entries(job)?.entries)).join("\n"),
+            )?;
+            // A `globaldce` before this would remove runtime functions that it adds calls to.
+            let passes = [
+                format!("-passes=internalize,lto<O{}>", level(&own)),
+                format!("-internalize-public-api-file={kept}"),
+            ];
+            job.run(
+                &opt(&own)
+                    .args(passes)
+                    .args(["-S", &whole.0, "-o", &output.0]),
+            )?;
+            undefined::check_module(job, &own, &job.read_text(&output)?)
+        });
+    device.subject().plan_passes(plan, &optimised, true)
+}
+
+/// Below 2, AMD's code does not link and ptxas rejects some kernels, so debug builds get 2 as well.
+pub(super) fn level(device: &Device<'_>) -> u32 {
+    if device.flags().level == "3" { 3 } else { 2 }
+}
+
+fn opt(device: &Device<'_>) -> Invocation {
+    device
+        .library
+        .tool(Tool::Opt)
+        .arg(format!("-mcpu={}", device.target.arch))
+        .args(device.flags().llvm_options())
+}
+
+pub(super) fn llc(device: &Device<'_>) -> Invocation {
+    device
+        .library
+        .tool(Tool::Llc)
+        .args([
+            format!("-mcpu={}", device.target.arch),
+            format!("-O{}", level(device)),
+        ])
+        .args(device.flags().llvm_options())
+}
+
+/// Adds the device runtime, and as much of the vendor's math library as the code calls.
+fn link_libraries(
+    job: &mut Job<'_>,
+    device: &Device<'_>,
+    tools: &GpuTools,
+    code: &File,
+) -> Result<File> {
+    let link = |input: &File, output: &File| {
+        device
+            .library
+            .tool(Tool::Link)
+            .args(["--suppress-warnings", &input.0, "-o", &output.0])
+    };
+    let (with_runtime, with_math) = (job.scratch("with-runtime.ll"), job.scratch("with-math.ll"));
+    let prefix = if device.target.arch.backend() == Backend::Nvidia {
+        "__nv_"
+    } else {
+        "__ocml_"
+    };
+    let uses_math = ir::find(&job.read(code)?, prefix).is_some();
+    job.run(
+        &link(code, &with_runtime)
+            .arg(tools.device_runtime.display())
+            .args((!uses_math).then_some("-S")),
+    )?;
+    if !uses_math {
+        return Ok(with_runtime);
+    }
+    let libraries = tools
+        .math_libraries
+        .clone()
+        .map_err(|error| error.context("it calls math functions"))?;
+    job.run(
+        &link(&with_runtime, &with_math)
+            .args(["-S", "--only-needed", "--internalize"])
+            .args(libraries.iter().map(|path| path.display())),
+    )?;
+    Ok(with_math)
+}

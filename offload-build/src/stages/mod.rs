@@ -1,0 +1,81 @@
+//! Turns a library's settings into a plan. Each module is one stage of the pipeline.
+
+mod backend;
+mod driver;
+mod front_end;
+mod host;
+mod interface;
+mod library;
+mod package;
+mod passes;
+mod plugins;
+mod registration;
+
+pub(crate) use interface::{BINDINGS, BINDINGS_FOR_DOCS, DOCS_HEADING};
+pub(crate) use library::{Library, Wanted};
+pub(crate) use package::SYSTEM_LIBRARIES;
+
+use crate::plan::{File, Plan};
+use offload_toolchain::{Arch, Diagnostic, Result};
+use std::collections::BTreeMap;
+
+/// Code that is not linked yet.
+#[derive(Clone, Debug)]
+struct Piece {
+    file: File,
+    /// Where it came from, as the user would name it.
+    origin: String,
+}
+
+/// What goes into the library, from its sources and from elsewhere.
+#[derive(Default)]
+struct Parts {
+    /// Host IR with stable names, each with its [`Summary`](crate::ir::summary::Summary).
+    host_modules: Vec<host::Module>,
+    host_objects: Vec<File>,
+    /// The summaries of all host code.
+    summaries: Vec<File>,
+    interfaces: Vec<File>,
+    /// IR, as text or bitcode.
+    device_modules: BTreeMap<Arch, Vec<Piece>>,
+}
+
+pub(crate) fn plan<'a>(library: &'a Library<'a>) -> Result<Plan<'a>> {
+    let (mut plan, mut parts) = (Plan::default(), Parts::default());
+    front_end::plan(&mut plan, library, &mut parts);
+    if parts.summaries.is_empty() {
+        return Err(
+            Diagnostic::new(format!("`{}` has no sources", library.name))
+                .help("add one with `file`"),
+        );
+    }
+    interface::plan_bindings(&mut plan, library, &parts.interfaces);
+    if library.wanted == Wanted::Bindings {
+        return Ok(plan);
+    }
+    let plugins = plugins::plan(&mut plan, library)?;
+    let summary = package::plan_summary(&mut plan, library, &parts.summaries);
+    for module in &parts.host_modules {
+        parts
+            .host_objects
+            .push(host::plan(&mut plan, library, module, &plugins));
+    }
+    let mut images = Vec::new();
+    for target in &library.targets {
+        let modules = parts
+            .device_modules
+            .remove(&target.arch)
+            .unwrap_or_default();
+        let device = backend::Device {
+            library,
+            target,
+            modules,
+            summary: summary.clone(),
+            plugins: plugins.clone(),
+        };
+        images.push((target.arch, backend::plan(&mut plan, device)));
+    }
+    let merged = registration::plan(&mut plan, library, &parts.host_objects);
+    package::plan(&mut plan, library, &merged, images, &summary);
+    Ok(plan)
+}

@@ -1,0 +1,221 @@
+//! Joins the host objects with the code that connects them to the loader.
+//!
+//! Cargo passes no link arguments on to dependent crates, so the object must need none. Each
+//! runtime function that it calls becomes a trampoline that asks the loader for the real one.
+
+use super::Library;
+use crate::exec::Job;
+use crate::ir::escape;
+use crate::plan::{File, Plan};
+use offload_image::elf;
+use offload_toolchain::{Diagnostic, Llvm, Result, Tool};
+use std::collections::BTreeSet;
+
+/// The table of the loader's functions in `offload-sys`.
+const LOADER: &str = "offload_v1_is_not_linked__write__use_offload_runtime_as_underscore__in_the_crate_that_has_the_kernels";
+/// The descriptor, which is `offload_sys::loader::Library`.
+pub(super) const DESCRIPTOR: &str = "offload_library";
+/// Marks the end of the images, which packaging puts in later.
+pub(super) const IMAGES_END: &str = ".offload.images.end";
+pub(super) const TRAMPOLINE_SECTION: &str = ".text.offload_trampolines";
+
+const LAUNCH: &str = "__tgt_target_kernel";
+const RUNTIME_PREFIXES: [&str; 7] = [
+    "__tgt_",
+    "__kmpc_",
+    "omp_",
+    "ompc_",
+    "ompx_",
+    "kmp",
+    "llvm_omp_",
+];
+
+/// Returns one relocatable object, with an empty section for the images.
+pub(super) fn plan<'a>(plan: &mut Plan<'a>, library: &'a Library<'a>, objects: &[File]) -> File {
+    let llvm = &library.context.llvm;
+    let [ir, object, script, merged] = [
+        "registration.ll",
+        "registration.o",
+        "entries.ld",
+        "merged.o",
+    ]
+    .map(|name| File(format!("host/{name}")));
+    let task = format!("link the host code of `{}`", library.name);
+
+    let (inputs, ir_out, script_out) = (objects.to_vec(), ir.clone(), script.clone());
+    plan.step(&task)
+        .reads(objects)
+        .writes([&ir, &script])
+        .call(move |job| {
+            job.write(&ir_out, module(llvm, &runtime_calls(job, llvm, &inputs)?))?;
+            job.write(&script_out, linker_script(llvm))
+        });
+    let llc = library.tool(Tool::Llc).args([
+        "-O1",
+        "-filetype=obj",
+        "-relocation-model=pic",
+        &ir.0,
+        "-o",
+        &object.0,
+    ]);
+    plan.step(&task).reads([&ir]).writes([&object]).run(llc);
+    let lld = library
+        .tool(Tool::Lld)
+        .args([
+            "-r",
+            "--threads=1",
+            "-T",
+            &script.0,
+            "-o",
+            &merged.0,
+            &object.0,
+        ])
+        .args(objects);
+    plan.step(task)
+        .reads(objects)
+        .reads([&script, &object])
+        .writes([&merged])
+        .run(lld);
+    merged
+}
+
+/// The functions of libomp and libomptarget that the objects need.
+fn runtime_calls(job: &Job<'_>, llvm: &Llvm, objects: &[File]) -> Result<BTreeSet<String>> {
+    let unreadable = |file: &File, error| Diagnostic::new(format!("cannot read {file}: {error}"));
+    let (mut needed, mut defined) = (BTreeSet::new(), BTreeSet::new());
+    for file in objects {
+        let bytes = job.read(file)?;
+        for symbol in elf::symbols(&bytes).map_err(|error| unreadable(file, error))? {
+            if RUNTIME_PREFIXES
+                .iter()
+                .any(|prefix| symbol.name.starts_with(prefix))
+            {
+                if symbol.is_defined {
+                    &mut defined
+                } else {
+                    &mut needed
+                }
+                .insert(symbol.name.to_owned());
+            }
+        }
+    }
+    needed.retain(|name| !defined.contains(name));
+    // Only the compiler uses these two prefixes. Any other name may be a function of the program's own.
+    let (mut calls, doubtful): (BTreeSet<_>, BTreeSet<_>) =
+        needed.into_iter().partition(|name| name.starts_with("__"));
+    for file in [&llvm.libomp, &llvm.libomptarget]
+        .map(|path| File::outside(path))
+        .iter()
+        .filter(|_| !doubtful.is_empty())
+    {
+        let bytes = job.read(file)?;
+        let exports = elf::dynamic_symbols(&bytes).map_err(|error| unreadable(file, error))?;
+        calls.extend(
+            exports
+                .iter()
+                .filter(|symbol| symbol.is_defined)
+                .filter_map(|symbol| doubtful.get(symbol.name).cloned()),
+        );
+    }
+    Ok(calls)
+}
+
+/// With a section of their own, one library's entries cannot mix with another's.
+fn linker_script(llvm: &Llvm) -> String {
+    format!(
+        "SECTIONS {{
+  .data.rel.ro.offload_entries 0 : ALIGN(8) {{
+    HIDDEN(.offload.entries.begin = .);
+    KEEP(*({}))
+    HIDDEN(.offload.entries.end = .);
+  }}
+}}
+",
+        llvm.entries_section()
+    )
+}
+
+fn module(llvm: &Llvm, calls: &BTreeSet<String>) -> String {
+    let (triple, entries, images) = (
+        llvm.host.triple,
+        llvm.entries_section(),
+        offload_image::binary::SECTION,
+    );
+    let mut text = format!(
+        r#"source_filename = "offload"
+target triple = "{triple}"
+
+module asm ".pushsection {images},\22a\22,%llvm_offloading"
+module asm ".balign 8"
+module asm ".globl .offload.images.begin, {IMAGES_END}"
+module asm ".offload.images.begin: .zero 8"
+module asm "{IMAGES_END}:"
+module asm ".popsection"
+module asm ".pushsection {entries},\22aw\22,%progbits"
+module asm ".popsection"
+
+@{LOADER} = external hidden constant [3 x ptr]
+@.offload.images.begin = external hidden constant i8
+@{IMAGES_END} = external hidden constant i8
+@.offload.entries.begin = external hidden constant i8
+@.offload.entries.end = external hidden constant i8
+@{DESCRIPTOR} = hidden global {{ ptr, ptr, ptr, ptr, ptr, i64 }} {{ ptr @.offload.images.begin, ptr @{IMAGES_END}, ptr @.offload.entries.begin, ptr @.offload.entries.end, ptr null, i64 0 }}, align 8
+
+; Before any constructor that could run a region.
+@llvm.global_ctors = appending global [1 x {{ i32, ptr, ptr }}] [{{ i32, ptr, ptr }} {{ i32 100, ptr @offload.add_library, ptr null }}]
+
+define internal void @offload.add_library() nounwind uwtable {{
+  %add = load ptr, ptr @{LOADER}
+  call void %add(ptr @{DESCRIPTOR})
+  ret void
+}}
+"#
+    );
+    text.extend(calls.iter().map(|name| {
+        if name == LAUNCH {
+            launcher()
+        } else {
+            trampoline(name)
+        }
+    }));
+    text
+}
+
+/// A launch is checked against the library that makes it.
+fn launcher() -> String {
+    format!(
+        r#"
+define hidden i32 @{LAUNCH}(ptr %location, i64 %device, i32 %teams, i32 %threads, ptr %region, ptr %args) uwtable section "{TRAMPOLINE_SECTION}" {{
+  %launch = load ptr, ptr getelementptr (ptr, ptr @{LOADER}, i64 2)
+  %status = call i32 %launch(ptr @{DESCRIPTOR}, ptr %location, i64 %device, i32 %teams, i32 %threads, ptr %region, ptr %args)
+  ret i32 %status
+}}
+"#
+    )
+}
+
+/// A `thunk` with a `musttail` call passes on any arguments, and any result, untouched.
+fn trampoline(name: &str) -> String {
+    let (length, name) = (name.len() + 1, escape(name));
+    format!(
+        r#"
+@"{name}.name" = private constant [{length} x i8] c"{name}\00"
+@"{name}.slot" = private global ptr null, align 8
+define hidden void @"{name}"(...) uwtable "thunk" section "{TRAMPOLINE_SECTION}" {{
+start:
+  %known = load atomic ptr, ptr @"{name}.slot" acquire, align 8
+  %is_new = icmp eq ptr %known, null
+  br i1 %is_new, label %first, label %jump
+first:
+  %resolve = load ptr, ptr getelementptr (ptr, ptr @{LOADER}, i64 1)
+  %found = call ptr %resolve(ptr @"{name}.name")
+  store atomic ptr %found, ptr @"{name}.slot" release, align 8
+  br label %jump
+jump:
+  %target = phi ptr [ %known, %start ], [ %found, %first ]
+  musttail call void (...) %target(...)
+  ret void
+}}
+"#
+    )
+}

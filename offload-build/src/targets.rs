@@ -1,0 +1,138 @@
+//! The architectures to build for, each with what its back end needs.
+
+use offload_gpu::{Absence, Vendor};
+use offload_toolchain::{Arch, Backend, Cuda, Diagnostic, Llvm, Result, Rocm, cargo, env};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Target {
+    pub(crate) arch: Arch,
+    /// Nobody asked for it by name, so failing to build it is only a warning.
+    pub(crate) is_optional: bool,
+    /// `None` for the host-offload device.
+    pub(crate) gpu: Option<GpuTools>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct GpuTools {
+    pub(crate) device_runtime: PathBuf,
+    /// An error matters only to code that uses math.
+    pub(crate) math_libraries: Result<Vec<PathBuf>>,
+    /// `None` for AMD.
+    pub(crate) cuda: Option<Cuda>,
+}
+
+/// The targets for `OFFLOAD_ARCH`, else for `requested`, else for this machine. GPUs come first.
+pub(crate) fn resolve(library: &str, requested: &[String], llvm: &Llvm) -> Result<Vec<Target>> {
+    let from_environment = env::text("OFFLOAD_ARCH");
+    let lists = from_environment
+        .as_ref()
+        .map_or(requested, std::slice::from_ref);
+    let mut names: Vec<_> = lists
+        .iter()
+        .flat_map(|list| list.split([',', ' ', ';']))
+        .filter(|name| !name.is_empty())
+        .collect();
+    let is_default = names.is_empty();
+    if is_default {
+        names = vec!["native", "cpu"];
+    }
+    let with_origin = |error: Diagnostic| match &from_environment {
+        Some(list) => error.note(format!("asked for by OFFLOAD_ARCH={list}")),
+        None => error,
+    };
+    let cannot_build =
+        |error: Diagnostic| with_origin(error).context(format_args!("cannot build `{library}`"));
+    let cannot_build_for = |arch: &str, error: Diagnostic| {
+        error.context(format_args!("cannot build `{library}` for {arch}"))
+    };
+
+    let mut archs = BTreeSet::new();
+    for name in &names {
+        if *name != "native" {
+            archs.insert(name.parse::<Arch>().map_err(cannot_build)?);
+            continue;
+        }
+        let (found, absences) = native();
+        if found.is_empty() {
+            let mut error = Diagnostic::new("`native` finds no GPU")
+                .help("name the GPU that will run the program, such as `sm_90`");
+            error.notes.extend(absences.iter().map(ToString::to_string));
+            let is_surprising =
+                |absence: &Absence| matches!(absence, Absence::Hidden(_) | Absence::Broken(_));
+            if names.iter().all(|name| *name == "native") {
+                return Err(cannot_build(error));
+            } else if !is_default || absences.iter().any(is_surprising) {
+                cargo::warn(&error.to_string());
+            }
+        }
+        for name in found {
+            match name
+                .parse::<Arch>()
+                .map_err(|error| cannot_build_for(&name, error))
+            {
+                Ok(arch) => _ = archs.insert(arch),
+                Err(error) if is_default => warn_skipped(&error),
+                Err(error) => return Err(error),
+            }
+        }
+    }
+
+    let mut targets = Vec::new();
+    for arch in archs {
+        match gpu_tools(arch, llvm).map_err(|error| cannot_build_for(arch.name(), error)) {
+            Ok(gpu) => targets.push(Target {
+                arch,
+                is_optional: is_default && arch.is_gpu(),
+                gpu,
+            }),
+            Err(error) if is_default => warn_skipped(&error),
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(targets)
+}
+
+pub(crate) fn warn_skipped(error: &Diagnostic) {
+    cargo::warn(&format!(
+        "{error}\nthe program will not be able to use that GPU"
+    ));
+}
+
+/// The architectures of this machine's GPUs, and why a vendor has none.
+fn native() -> (Vec<String>, Vec<Absence>) {
+    let (mut archs, mut absences) = (Vec::new(), Vec::new());
+    for vendor in [Vendor::Nvidia, Vendor::Amd] {
+        match vendor.gpus() {
+            Ok(gpus) => archs.extend(gpus.into_iter().map(|gpu| gpu.arch)),
+            Err(absence @ Absence::NoDriver(_)) => {
+                absences.push(absence);
+                continue;
+            }
+            Err(absence) => absences.push(absence),
+        }
+        // The driver reads it, so it is an input.
+        env::var(vendor.visibility_variable());
+    }
+    (archs, absences)
+}
+
+fn gpu_tools(arch: Arch, llvm: &Llvm) -> Result<Option<GpuTools>> {
+    if !arch.is_gpu() {
+        return Ok(None);
+    }
+    let device_runtime = llvm.device_runtime(arch)?;
+    let cuda = (arch.backend() == Backend::Nvidia)
+        .then(|| Cuda::find(llvm))
+        .transpose()?;
+    let math_libraries = match &cuda {
+        Some(cuda) => Ok(vec![cuda.libdevice.clone()]),
+        None => Rocm::find(&llvm.host).and_then(|rocm| rocm.math_libraries(arch)),
+    };
+    Ok(Some(GpuTools {
+        device_runtime,
+        math_libraries,
+        cuda,
+    }))
+}
