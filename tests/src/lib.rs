@@ -1,8 +1,10 @@
 //! The harness of the end-to-end tests.
 
+mod fake_gpus;
 mod outcome;
 mod project;
 
+pub use fake_gpus::FakeGpus;
 pub use outcome::{Outcome, run};
 pub use project::{Profile, Project};
 

@@ -1,0 +1,74 @@
+//! A machine with NVIDIA GPUs, played by the fake driver in `tests/fake-cuda`.
+
+use crate::{root, run, scratch};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+/// Some GPUs, and the log of what was done with them.
+pub struct FakeGpus {
+    list: String,
+    log: PathBuf,
+}
+
+impl FakeGpus {
+    /// `list` has `name:capability:MiB` for each GPU, joined by commas.
+    pub fn new(list: &str) -> Self {
+        static COUNT: AtomicUsize = AtomicUsize::new(0);
+        let log = Self::driver_dir().join(format!(
+            "{}-{}.log",
+            std::process::id(),
+            COUNT.fetch_add(1, Ordering::Relaxed)
+        ));
+        fs::write(&log, "").unwrap();
+        Self {
+            list: list.to_owned(),
+            log,
+        }
+    }
+
+    /// The folder of `libcuda.so`.
+    pub fn driver_dir() -> &'static Path {
+        static DIR: OnceLock<PathBuf> = OnceLock::new();
+        DIR.get_or_init(|| {
+            let dir = scratch().join("fake-cuda");
+            fs::create_dir_all(&dir).unwrap();
+            // Another test program may have the driver open.
+            let own = dir.join(format!("{}.so", std::process::id()));
+            let source = root().join("tests/fake-cuda/libcuda.c");
+            run(Command::new("cc")
+                .args(["-shared", "-fPIC", "-O1", "-Wl,-soname,libcuda.so.1", "-o"])
+                .arg(&own)
+                .arg(source))
+            .ok();
+            fs::rename(own, dir.join("libcuda.so")).unwrap();
+            dir
+        })
+    }
+
+    /// Makes a command see these GPUs and no others.
+    pub fn attach<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        command
+            .env("LD_LIBRARY_PATH", Self::driver_dir())
+            .env_remove("CUDA_VISIBLE_DEVICES");
+        command
+            .env("FAKE_CUDA_GPUS", &self.list)
+            .env("FAKE_CUDA_LOG", &self.log)
+    }
+
+    /// The logged events of one kind, such as `launch`, each without that word.
+    pub fn events(&self, kind: &str) -> Vec<String> {
+        let log = fs::read_to_string(&self.log).unwrap();
+        log.lines()
+            .filter_map(|line| Some(line.strip_prefix(kind)?.strip_prefix(' ')?.to_owned()))
+            .collect()
+    }
+}
+
+impl Drop for FakeGpus {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.log);
+    }
+}
