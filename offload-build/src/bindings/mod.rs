@@ -9,17 +9,17 @@ mod layout;
 mod merge;
 mod module;
 mod records;
+mod source;
 mod text;
 mod types;
+mod wrapper;
 
-use clang::{Cursor, Node, Unit};
-use interface::{Function, Interface, Wire};
+use clang::Unit;
+use interface::{Interface, Wire};
 use offload_toolchain::{Diagnostic, Llvm, Result};
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
-use text::Names;
-use types::Types;
 
 /// The text of `offload.h`.
 pub(crate) const HEADER: &str = include_str!("../../include/offload.h");
@@ -47,32 +47,9 @@ pub(crate) fn scan(
         .map(|symbol| symbol.trim_start_matches('\u{1}'))
         .filter(|symbol| !symbol.starts_with("_Z") && *symbol != "main")
         .collect();
-    let mut interface = Interface::default();
-    if has_marks || !symbols.is_empty() {
-        let unit = Unit::parse(llvm, cwd, source, args, has_marks)?;
-        let mut declarations = Vec::new();
-        functions(unit.root(), &mut declarations);
-        let mut types = Types::default();
-        let mut seen = HashSet::new();
-        // With bodies skipped no declaration is known to be the definition. It is usually the last.
-        declarations.reverse();
-        declarations.retain(|function| seen.insert(function.identity()));
-        for function in declarations.into_iter().rev() {
-            let function = function.definition().unwrap_or(function);
-            if function.is_in_system_header() && !symbols.contains(&*function.name()) {
-                continue;
-            }
-            if symbols.contains(&*function.symbol()) {
-                match raw_binding(&mut types, function) {
-                    Ok(binding) => interface.functions.push(binding),
-                    Err(why) => interface
-                        .warnings
-                        .push(format!("`{}` gets no Rust binding: {why}", function.name())),
-                }
-            }
-        }
-        interface.types = types.items;
-    }
+    let interface = if has_marks || !symbols.is_empty() {
+ source::read(&Unit::parse(llvm, cwd, source, args, has_marks)?, &symbols)?
+ } else { Interface::default() };
     let mut bytes = Vec::new();
     interface.write(&mut bytes);
     Ok(bytes)
@@ -102,36 +79,5 @@ pub(crate) fn generate(
             .into_iter()
             .flat_map(|interface| interface.warnings)
             .collect(),
-    })
-}
-
-/// Every declaration of a free function in `scope`.
-fn functions<'u>(scope: Cursor<'u>, found: &mut Vec<Cursor<'u>>) {
-    for child in scope.children() {
-        match child.node() {
-            Node::Function => found.push(child),
-            Node::Scope => functions(child, found),
-            _ => {}
-        }
-    }
-}
-
-fn raw_binding(types: &mut Types, function: Cursor) -> Result<Function, String> {
-    let name = function.name();
-    let mut names = Names::default();
-    let parameters: Vec<_> = function
-        .parameters()
-        .into_iter()
-        .map(|parameter| match parameter.name() {
-            name if name.is_empty() => ("_: ".to_owned(), parameter.ty()),
-            name => (format!("{}: ", names.claim(&name)), parameter.ty()),
-        })
-        .collect();
-    Ok(Function {
-        signature: types.signature(function.ty(), &parameters, &format!("{name}_type"))?,
-        symbol: function.symbol(),
-        docs: text::docs(&function.comment()),
-        wrapper: String::new(),
-        name,
     })
 }

@@ -9,7 +9,7 @@ use std::collections::{BTreeMap, HashSet};
 const ALLOW: &str = "\
 #[allow(clashing_extern_declarations, dead_code, improper_ctypes, missing_docs, unreachable_pub)]
 #[allow(missing_copy_implementations, missing_debug_implementations, trivial_numeric_casts)]
-#[allow(non_camel_case_types, non_snake_case, non_upper_case_globals, unsafe_code, unused)]
+#[allow(non_camel_case_types, non_snake_case, non_upper_case_globals, unused)]
 #[allow(unpredictable_function_pointer_comparisons, unused_qualifications, rustdoc::all)]
 #[allow(clippy::all, clippy::nursery, clippy::pedantic, clippy::restriction)]
 ";
@@ -17,7 +17,7 @@ const ALLOW: &str = "\
 pub(super) fn write(
     library: &str,
     symbol_suffix: &str,
-    _in_place: bool,
+    in_place: bool,
     interfaces: &[Interface],
 ) -> String {
     let classes = merge::classes(interfaces);
@@ -59,7 +59,11 @@ pub(super) fn write(
             );
             if !function.wrapper.is_empty() {
                 let wrapper = named(source, &function.wrapper, "sys::").replace(OWN_NAME, &name);
-                wrappers += &format!("\n{}{wrapper}", function.docs);
+                let summary = match &*function.docs {
+                    "" => &format!("/// Runs the C function `{}` on a device.\n", function.name),
+                    docs => docs,
+                };
+                wrappers += &format!("\n{summary}{wrapper}");
             }
         }
     }
@@ -77,7 +81,19 @@ pub(super) fn write(
         }
         sys.push('\n');
     }
-    sys += &format!("unsafe extern \"C\" {{\n{}}}\n", indent(&declarations));
+    sys += &format!("__offload::foreign! {{\n{}}}\n", indent(&declarations));
+    if !wrappers.is_empty() {
+        // In a module of their own, the user's constants cannot clash with their parameters.
+        let descriptor = format!("offload_library{symbol_suffix}");
+        let items = format!(
+            "use super::__offload::{{self, Int, Use}};\nuse super::sys;\n\n\
+             const __IN_PLACE: bool = {in_place};\n__offload::library!(__library, {descriptor:?});\n{wrappers}"
+        );
+        wrappers = format!(
+            "\n#[allow(unused_imports, unreachable_pub, clippy::pub_use, clippy::wildcard_imports)]\npub use self::__wrappers::*;\n\n{ALLOW}mod __wrappers {{\n{}}}\n",
+            indent(&items)
+        );
+    }
     format!(
         "// Written by offload-build for the library {library:?}.\n\n\
          /// Raw bindings to the library's C functions, and the types that they use.\n\

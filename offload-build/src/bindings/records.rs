@@ -41,8 +41,11 @@ pub(super) fn define(types: &mut Types, ty: Type, own: &str, name: &str) -> Stri
     if facts.copy {
         code += &format!(
             "impl ::core::default::Default for {own} {{\n    fn default() -> Self {{\n        \
-             unsafe {{ ::core::mem::zeroed() }}\n    }}\n}}\n"
+             __offload::vouched!(::core::mem::zeroed())\n    }}\n}}\n"
         );
+    }
+    if facts.not_pod.is_none() {
+        code += &format!("__offload::pod!({own});\n");
     }
     code
 }
@@ -91,7 +94,8 @@ fn fields(types: &mut Types, record: &Record, own: &str, name: &str) -> String {
         text::indent(&body)
     );
     if !accessors.is_empty() {
-        code += &format!("impl {own} {{\n{}}}\n", text::indent(&accessors));
+        let allow = if record.is_union { "#[allow(unsafe_code)]\n" } else { "" };
+code += &format!("{allow}impl {own} {{\n{}}}\n", text::indent(&accessors));
     }
     code
 }

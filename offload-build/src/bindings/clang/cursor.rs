@@ -6,10 +6,16 @@ use std::ffi::c_int;
 /// What a cursor is, as far as we tell cursors apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Node {
-    /// A namespace or an `extern "C"` block.
+    /// The file, a namespace or an `extern "C"` block.
     Scope,
+    Struct,
     Union,
+    Enum,
+    Typedef,
+    Variable,
+    Annotation,
     Function,
+    FunctionTemplate,
     Enumerator,
     Method,
     Constructor,
@@ -44,8 +50,14 @@ impl<'u> Cursor<'u> {
 
     pub(crate) fn node(self) -> Node {
         match self.raw.kind {
-            1 | 22 | 23 => Node::Scope,
-            3 => Node::Union,
+            1 | 22 | 23 | 300 | 350 => Node::Scope,
+            2 | 4 => Node::Struct,
+3 => Node::Union,
+5 => Node::Enum,
+9 => Node::Variable,
+20 | 36 => Node::Typedef,
+30 => Node::FunctionTemplate,
+406 => Node::Annotation,
             7 => Node::Enumerator,
             8 => Node::Function,
             21 => Node::Method,
@@ -103,9 +115,27 @@ impl<'u> Cursor<'u> {
         self.other(call!(self.unit, getCursorDefinition(self.raw)))
     }
 
-    /// The declaration that an expression names.
-    pub(crate) fn referenced(self) -> Option<Self> {
-        self.other(call!(self.unit, getCursorReferenced(self.raw)))
+    /// A declaration as clang prints it: with its body and directives, and without macros.
+    pub(crate) fn printed(self) -> String {
+        let default_policy = std::ptr::null_mut();
+        self.unit.text(call!(self.unit, getCursorPrettyPrinted(self.raw, default_policy)))
+    }
+
+    /// The value of a `const` integer variable.
+    pub(crate) fn constant_value(self) -> Option<i128> {
+        const INTEGER: c_int = 1;
+        let variable = self.definition().unwrap_or(self);
+        let result = call!(self.unit, Cursor_Evaluate(variable.raw));
+        if result.is_null() {
+            return None;
+        }
+        let value = match call!(self.unit, EvalResult_isUnsignedInt(result)) {
+            0 => call!(self.unit, EvalResult_getAsLongLong(result)).into(),
+            _ => call!(self.unit, EvalResult_getAsUnsigned(result)).into(),
+        };
+        let is_integer = call!(self.unit, EvalResult_getKind(result)) == INTEGER;
+        call!(self.unit, EvalResult_dispose(result));
+        (is_integer && self.ty().is_const()).then_some(value)
     }
 
     /// The template that this was instantiated from.

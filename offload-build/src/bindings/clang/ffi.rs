@@ -83,7 +83,13 @@ api! {
     getCursorType(Cursor) -> Type;
     getCanonicalCursor(Cursor) -> Cursor;
     getCursorDefinition(Cursor) -> Cursor;
-    getCursorReferenced(Cursor) -> Cursor;
+    getCursorPrettyPrinted(Cursor, Handle) -> Text;
+    Cursor_Evaluate(Cursor) -> Handle;
+    EvalResult_getKind(Handle) -> c_int;
+    EvalResult_isUnsignedInt(Handle) -> c_uint;
+    EvalResult_getAsLongLong(Handle) -> i64;
+    EvalResult_getAsUnsigned(Handle) -> u64;
+    EvalResult_dispose(Handle);
     getSpecializedCursorTemplate(Cursor) -> Cursor;
     Cursor_getNumArguments(Cursor) -> c_int;
     Cursor_getArgument(Cursor, c_uint) -> Cursor;
