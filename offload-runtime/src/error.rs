@@ -30,6 +30,14 @@ pub enum ErrorKind {
     NoImage,
     /// An environment variable has a value that makes no sense.
     Environment,
+    /// A length or an integer is not what a function needs.
+    Argument,
+    /// A buffer is on another device than the call.
+    WrongDevice,
+    /// The device or the host has too little memory.
+    OutOfMemory,
+    /// The runtime could not copy or map memory.
+    Transfer,
 }
 
 impl Error {

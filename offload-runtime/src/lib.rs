@@ -11,14 +11,22 @@
 //! # Ok::<(), offload_runtime::Error>(())
 //! ```
 
+mod call;
 mod choice;
+mod complex;
 mod device;
 mod error;
+mod mapping;
+mod memory;
 
 pub use bytemuck;
 pub use bytemuck::Pod;
+pub use call::{DeviceInput, DeviceOutput, Input, Output};
+pub use complex::Complex;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
+pub use mapping::{DataScope, Mapped, MappedMut};
+pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
 
 /// Expands to the bindings of the library that the build script compiled under this name.
 ///
@@ -47,8 +55,6 @@ macro_rules! include_kernels {
     };
 }
 
-/// What generated bindings call. It has no stable interface.
 #[doc(hidden)]
-pub mod __private {
-    pub use offload_sys::loader::Library;
-}
+#[path = "private.rs"]
+pub mod __private;

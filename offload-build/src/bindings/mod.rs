@@ -48,8 +48,10 @@ pub(crate) fn scan(
         .filter(|symbol| !symbol.starts_with("_Z") && *symbol != "main")
         .collect();
     let interface = if has_marks || !symbols.is_empty() {
- source::read(&Unit::parse(llvm, cwd, source, args, has_marks)?, &symbols)?
- } else { Interface::default() };
+        source::read(&Unit::parse(llvm, cwd, source, args, has_marks)?, &symbols)?
+    } else {
+        Interface::default()
+    };
     let mut bytes = Vec::new();
     interface.write(&mut bytes);
     Ok(bytes)

@@ -94,8 +94,12 @@ fn fields(types: &mut Types, record: &Record, own: &str, name: &str) -> String {
         text::indent(&body)
     );
     if !accessors.is_empty() {
-        let allow = if record.is_union { "#[allow(unsafe_code)]\n" } else { "" };
-code += &format!("{allow}impl {own} {{\n{}}}\n", text::indent(&accessors));
+        let allow = if record.is_union {
+            "#[allow(unsafe_code)]\n"
+        } else {
+            ""
+        };
+        code += &format!("{allow}impl {own} {{\n{}}}\n", text::indent(&accessors));
     }
     code
 }

@@ -30,7 +30,9 @@ pub(super) fn read(unit: &Unit, symbols: &HashSet<&str>) -> Result<Interface> {
         if marks.wants_wrapper() {
             wrapper = wrapper::write(&mut types, &globals, function, &marks)?;
         } else if marks.has_details() {
-            let warning = format!("`{name}` gets no wrapper for its marks: add OFFLOAD_SAFE or OFFLOAD_UNSAFE");
+            let warning = format!(
+                "`{name}` gets no wrapper for its marks: add OFFLOAD_SAFE or OFFLOAD_UNSAFE"
+            );
             interface.warnings.push(warning);
         }
         match signature(&mut types, function) {
@@ -42,9 +44,13 @@ pub(super) fn read(unit: &Unit, symbols: &HashSet<&str>) -> Result<Interface> {
                 wrapper,
             }),
             Err(why) if marks.wants_wrapper() => {
-                return Err(refuse(Diagnostic::new(why).help("mark a plain C function that calls this one")));
+                return Err(refuse(
+                    Diagnostic::new(why).help("mark a plain C function that calls this one"),
+                ));
             }
-            Err(why) => interface.warnings.push(format!("`{name}` gets no Rust binding: {why}")),
+            Err(why) => interface
+                .warnings
+                .push(format!("`{name}` gets no Rust binding: {why}")),
         }
     }
     interface.types = types.items;
@@ -61,7 +67,9 @@ fn functions<'u>(root: Cursor<'u>, symbols: &HashSet<&str>) -> Vec<Vec<Cursor<'u
             Node::Function if is_foreign() && !symbols.contains(&*cursor.name()) => {}
             Node::Struct | Node::Method | Node::FunctionTemplate if is_foreign() => {}
             Node::Function | Node::Method | Node::FunctionTemplate => {
-                let position = *positions.entry(cursor.identity()).or_insert(functions.len());
+                let position = *positions
+                    .entry(cursor.identity())
+                    .or_insert(functions.len());
                 functions.resize_with(functions.len().max(position + 1), Vec::new);
                 functions[position].push(cursor);
             }
@@ -80,6 +88,12 @@ fn signature(types: &mut Types, function: Cursor) -> Result<String, String> {
     };
     let cursors = function.parameters();
     let labels = cursors.iter().copied().map(label);
-    let parameters: Vec<_> = labels.zip(cursors.iter().map(|cursor| cursor.ty())).collect();
-    types.signature(function.ty(), &parameters, &format!("{}_type", function.name()))
+    let parameters: Vec<_> = labels
+        .zip(cursors.iter().map(|cursor| cursor.ty()))
+        .collect();
+    types.signature(
+        function.ty(),
+        &parameters,
+        &format!("{}_type", function.name()),
+    )
 }

@@ -52,12 +52,12 @@ impl<'u> Cursor<'u> {
         match self.raw.kind {
             1 | 22 | 23 | 300 | 350 => Node::Scope,
             2 | 4 => Node::Struct,
-3 => Node::Union,
-5 => Node::Enum,
-9 => Node::Variable,
-20 | 36 => Node::Typedef,
-30 => Node::FunctionTemplate,
-406 => Node::Annotation,
+            3 => Node::Union,
+            5 => Node::Enum,
+            9 => Node::Variable,
+            20 | 36 => Node::Typedef,
+            30 => Node::FunctionTemplate,
+            406 => Node::Annotation,
             7 => Node::Enumerator,
             8 => Node::Function,
             21 => Node::Method,
@@ -118,7 +118,10 @@ impl<'u> Cursor<'u> {
     /// A declaration as clang prints it: with its body and directives, and without macros.
     pub(crate) fn printed(self) -> String {
         let default_policy = std::ptr::null_mut();
-        self.unit.text(call!(self.unit, getCursorPrettyPrinted(self.raw, default_policy)))
+        self.unit.text(call!(
+            self.unit,
+            getCursorPrettyPrinted(self.raw, default_policy)
+        ))
     }
 
     /// The value of a `const` integer variable.

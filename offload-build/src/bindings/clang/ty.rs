@@ -127,7 +127,9 @@ impl<'u> Type<'u> {
     }
 
     pub(crate) fn size(self) -> Option<u64> {
-        if self.is_variable_array() || matches!(self.canonical().kind(), Kind::Void | Kind::Function) {
+        if self.is_variable_array()
+            || matches!(self.canonical().kind(), Kind::Void | Kind::Function)
+        {
             return None;
         }
         call!(self.unit, Type_getSizeOf(self.canonical().raw))

@@ -7,8 +7,24 @@ use super::tokens::{END_OF_DIRECTIVE, Tokens};
 use std::ops::Range;
 
 const STANDALONE: [&str; 18] = [
-    "allocate", "barrier", "cancel", "cancellation", "declare", "depobj", "doacross", "enter", "error",
-    "exit", "flush", "interop", "nothing", "scan", "taskwait", "taskyield", "threadprivate", "update",
+    "allocate",
+    "barrier",
+    "cancel",
+    "cancellation",
+    "declare",
+    "depobj",
+    "doacross",
+    "enter",
+    "error",
+    "exit",
+    "flush",
+    "interop",
+    "nothing",
+    "scan",
+    "taskwait",
+    "taskyield",
+    "threadprivate",
+    "update",
 ];
 
 /// A word of a directive's name, or a clause.
@@ -52,7 +68,8 @@ impl Directive {
 
     fn is_standalone(&self) -> bool {
         let word = self.word(usize::from(self.is_target() || self.word(0) == "ordered"));
-        (STANDALONE.contains(&word) && !self.is_region()) || (self.word(0) == "ordered" && self.has("depend"))
+        (STANDALONE.contains(&word) && !self.is_region())
+            || (self.word(0) == "ordered" && self.has("depend"))
     }
 }
 
@@ -77,7 +94,11 @@ impl Body {
             match tokens.at(at) {
                 "#" => {
                     let directive = directive(&tokens, at);
-                    at = if directive.is_region() { directive.statement.end } else { directive.line.end };
+                    at = if directive.is_region() {
+                        directive.statement.end
+                    } else {
+                        directive.line.end
+                    };
                     directives.push(directive);
                     continue;
                 }
@@ -88,22 +109,38 @@ impl Body {
             }
             at += 1;
         }
-        Self { tokens, start, directives, loops, jumps }
+        Self {
+            tokens,
+            start,
+            directives,
+            loops,
+            jumps,
+        }
     }
 
     /// A directive as the user would write it.
     pub(super) fn quote(&self, directive: &Directive) -> String {
-        self.tokens.text(directive.line.start..directive.line.end - 1).to_owned()
+        self.tokens
+            .text(directive.line.start..directive.line.end - 1)
+            .to_owned()
     }
 
     pub(super) fn is_in_region(&self, position: usize) -> bool {
-        self.directives.iter().any(|d| d.is_region() && d.statement.contains(&position))
+        self.directives
+            .iter()
+            .any(|d| d.is_region() && d.statement.contains(&position))
     }
 
     /// The clause whose arguments hold `position`.
     pub(super) fn clause_at(&self, position: usize) -> Option<(&Directive, &Clause)> {
-        let directive = self.directives.iter().find(|d| d.line.contains(&position))?;
-        let clause = directive.clauses.iter().find(|c| c.arguments.contains(&position))?;
+        let directive = self
+            .directives
+            .iter()
+            .find(|d| d.line.contains(&position))?;
+        let clause = directive
+            .clauses
+            .iter()
+            .find(|c| c.arguments.contains(&position))?;
         Some((directive, clause))
     }
 
@@ -115,7 +152,9 @@ impl Body {
         };
         (self.start..tokens.len())
             .filter(|at| tokens.at(*at) == name)
-            .filter(|at| !matches!(tokens.before(*at), "." | "->" | "::") && tokens.at(at + 1) != "::")
+            .filter(|at| {
+                !matches!(tokens.before(*at), "." | "->" | "::") && tokens.at(at + 1) != "::"
+            })
             .filter(|at| !is_keyword(*at))
             .collect()
     }
@@ -133,11 +172,19 @@ impl Body {
             "taskgroup" | "parallel" => other.statement.contains(&at),
             "taskwait" if other.clauses.len() == 1 && other.line.start > at => {
                 let wait = other.line.start;
-                let leaves = |at| matches!(tokens.at(at), "return" | "goto" | "throw") && !self.is_in_region(at);
-                let is_nested = self.directives.iter().any(|d| d.word(0) == "task" && d.statement.contains(&at));
+                let leaves = |at| {
+                    matches!(tokens.at(at), "return" | "goto" | "throw") && !self.is_in_region(at)
+                };
+                let is_nested = self
+                    .directives
+                    .iter()
+                    .any(|d| d.word(0) == "task" && d.statement.contains(&at));
                 let block = tokens.opener(wait).filter(|block| *block < at);
                 let is_unconditional = matches!(tokens.before(wait), ";" | "}" | END_OF_DIRECTIVE);
-                block.is_some() && is_unconditional && !is_nested && !(directive.statement.end..wait).any(leaves)
+                block.is_some()
+                    && is_unconditional
+                    && !is_nested
+                    && !(directive.statement.end..wait).any(leaves)
             }
             _ => false,
         })
@@ -152,18 +199,29 @@ fn directive(tokens: &Tokens, start: usize) -> Directive {
             Some(clause) if tokens.at(at) == "(" => {
                 clause.arguments = at + 1..tokens.skip(at) - 1;
                 match tokens.colon(clause.arguments.clone()) {
-                    Some(colon) if matches!(&*clause.name, "aligned" | "linear") => clause.arguments.end = colon,
+                    Some(colon) if matches!(&*clause.name, "aligned" | "linear") => {
+                        clause.arguments.end = colon
+                    }
                     Some(colon) => {
-                        clause.modifiers = (at + 1..colon).map(|at| tokens.at(at).to_owned()).collect();
+                        clause.modifiers =
+                            (at + 1..colon).map(|at| tokens.at(at).to_owned()).collect();
                         clause.arguments.start = colon + 1;
                     }
                     None => {}
                 }
             }
-            _ => clauses.push(Clause { name: tokens.at(at).to_owned(), modifiers: Vec::new(), arguments: at..at }),
+            _ => clauses.push(Clause {
+                name: tokens.at(at).to_owned(),
+                modifiers: Vec::new(),
+                arguments: at..at,
+            }),
         }
     }
-    let mut directive = Directive { line: start..end + 1, clauses, statement: end + 1..end + 1 };
+    let mut directive = Directive {
+        line: start..end + 1,
+        clauses,
+        statement: end + 1..end + 1,
+    };
     if !directive.is_standalone() {
         directive.statement.end = statement_end(tokens, end + 1);
     }

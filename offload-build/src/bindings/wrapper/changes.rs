@@ -4,7 +4,9 @@ use super::body::Body;
 use super::globals::Globals;
 use super::tokens::{Tokens, is_word};
 
-const ASSIGNMENTS: [&str; 11] = ["=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>="];
+const ASSIGNMENTS: [&str; 11] = [
+    "=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<<=", ">>=",
+];
 
 /// The positions at which `name` is declared anew, or may be changed.
 pub(super) fn changes(body: &Body, globals: &Globals, name: &str) -> Vec<usize> {
@@ -13,13 +15,19 @@ pub(super) fn changes(body: &Body, globals: &Globals, name: &str) -> Vec<usize> 
     let is_listed = |at: &usize| {
         let returns = |clause: &str| matches!(clause, "map" | "reduction" | "lastprivate" | "from");
         body.clause_at(*at).is_some_and(|(_, clause)| {
-            returns(&clause.name) && tokens.list(clause.arguments.clone()).contains(&(*at..at + 1))
+            returns(&clause.name)
+                && tokens
+                    .list(clause.arguments.clone())
+                    .contains(&(*at..at + 1))
         })
     };
-    let comes_back = mentions.iter().any(is_listed) || body.directives.iter().any(|d| d.has("defaultmap"));
+    let comes_back =
+        mentions.iter().any(is_listed) || body.directives.iter().any(|d| d.has("defaultmap"));
     let is_change = |at: &usize| match body.clause_at(*at) {
         Some((_, clause)) => clause.name == "private",
-        None if body.is_in_region(*at) => comes_back && !is_declaration(tokens, *at) && is_written(tokens, globals, *at),
+        None if body.is_in_region(*at) => {
+            comes_back && !is_declaration(tokens, *at) && is_written(tokens, globals, *at)
+        }
         None => is_declaration(tokens, *at) || is_written(tokens, globals, *at),
     };
     mentions.iter().copied().filter(is_change).collect()
@@ -57,7 +65,9 @@ fn is_written(tokens: &Tokens, globals: &Globals, at: usize) -> bool {
         ("*", _) if tokens.is_attached(first) => false,
         ("&", _) if tokens.is_attached(first) => true,
         // `int &alias = name;`
-        ("=", ";" | ",") => tokens.before(first - 2) == "&" && tokens.at(first.wrapping_sub(5)) != "const",
+        ("=", ";" | ",") => {
+            tokens.before(first - 2) == "&" && tokens.at(first.wrapping_sub(5)) != "const"
+        }
         ("(" | ",", ")" | ",") => is_reference_argument(tokens, globals, first),
         _ => ASSIGNMENTS.contains(&after),
     }
@@ -69,7 +79,10 @@ fn is_reference_argument(tokens: &Tokens, globals: &Globals, at: usize) -> bool 
     };
     let mut callee = open.wrapping_sub(1);
     if tokens.at(callee) == ">" {
-        callee = (0..callee).rfind(|at| tokens.at(*at) == "<").unwrap_or(0).wrapping_sub(1);
+        callee = (0..callee)
+            .rfind(|at| tokens.at(*at) == "<")
+            .unwrap_or(0)
+            .wrapping_sub(1);
     }
     let position = tokens.list(open + 1..at).len();
     match tokens.at(callee) {

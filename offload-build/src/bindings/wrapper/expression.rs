@@ -26,9 +26,18 @@ pub(super) struct Scope<'a, 'u> {
 
 impl Scope<'_, '_> {
     pub(super) fn read(self, tokens: &Tokens, range: Range<usize>) -> Reading {
-        let mut parser = Parser { scope: self, tokens, at: range.start, end: range.end };
+        let mut parser = Parser {
+            scope: self,
+            tokens,
+            at: range.start,
+            end: range.end,
+        };
         let value = parser.conditional()?;
-        if parser.at == range.end { Ok(value) } else { Err(parser.unexpected()) }
+        if parser.at == range.end {
+            Ok(value)
+        } else {
+            Err(parser.unexpected())
+        }
     }
 
     pub(super) fn read_text(self, text: &str) -> Reading {
@@ -39,7 +48,11 @@ impl Scope<'_, '_> {
     /// Fails if `name`, used at `at`, may no longer be what the caller passed.
     pub(super) fn check_unchanged(self, name: &str, at: usize) -> Reading<()> {
         match self.body {
-            Some(body) if changes(body, self.globals, name).iter().any(|change| body.may_precede(*change, at)) => {
+            Some(body)
+                if changes(body, self.globals, name)
+                    .iter()
+                    .any(|change| body.may_precede(*change, at)) =>
+            {
                 Err(format!("the function changes or shadows `{name}`"))
             }
             _ => Ok(()),
@@ -62,7 +75,11 @@ struct Parser<'a, 'u> {
 
 impl<'a, 'u> Parser<'a, 'u> {
     fn peek(&self) -> &'a str {
-        if self.at < self.end { self.tokens.at(self.at) } else { "" }
+        if self.at < self.end {
+            self.tokens.at(self.at)
+        } else {
+            ""
+        }
     }
 
     fn take(&mut self) -> &'a str {
@@ -78,7 +95,11 @@ impl<'a, 'u> Parser<'a, 'u> {
     }
 
     fn expect(&mut self, token: &str) -> Reading<()> {
-        if self.accept(token) { Ok(()) } else { Err(self.unexpected()) }
+        if self.accept(token) {
+            Ok(())
+        } else {
+            Err(self.unexpected())
+        }
     }
 
     fn unexpected(&self) -> String {
@@ -113,11 +134,15 @@ impl<'a, 'u> Parser<'a, 'u> {
             return Ok(self.unary()?.unary(operator));
         }
         if self.accept("sizeof") {
-            let size = self.size_of().ok_or("a wrapper cannot compute this `sizeof`")?;
+            let size = self
+                .size_of()
+                .ok_or("a wrapper cannot compute this `sizeof`")?;
             return Ok(Value::constant(size.into(), Integer::SIZE));
         }
         if let Some(ty) = self.cast() {
-            let integer = ty.integer.ok_or("it has a cast to a type that is not an integer")?;
+            let integer = ty
+                .integer
+                .ok_or("it has a cast to a type that is not an integer")?;
             return Ok(self.unary()?.cast(integer));
         }
         if self.accept("(") {
@@ -149,7 +174,9 @@ impl<'a, 'u> Parser<'a, 'u> {
     }
 
     fn size_of(&mut self) -> Option<u64> {
-        if self.peek() == "(" && let Some(ty) = self.cast() {
+        if self.peek() == "("
+            && let Some(ty) = self.cast()
+        {
             return ty.size;
         }
         let in_parentheses = self.accept("(");
@@ -173,7 +200,9 @@ impl<'a, 'u> Parser<'a, 'u> {
         loop {
             match self.peek() {
                 "const" | "constexpr" | "register" | "struct" | "union" | "enum" => self.at += 1,
-                "signed" | "unsigned" | "char" | "short" | "int" | "long" | "float" | "double" => words.push(self.take()),
+                "signed" | "unsigned" | "char" | "short" | "int" | "long" | "float" | "double" => {
+                    words.push(self.take())
+                }
                 word if (is_word(word) || word == "::") && words.is_empty() && named.is_none() => {
                     // Looking a name up is slow, and most are parameters.
                     if self.parameter(word).is_some() {
@@ -186,19 +215,48 @@ impl<'a, 'u> Parser<'a, 'u> {
         }
         let has = |word| words.contains(&word);
         let ty = match named {
-            Some(ty) => TypeName { size: ty.size(), integer: Integer::of(ty).filter(|_| ty.kind() != Kind::Bool) },
+            Some(ty) => TypeName {
+                size: ty.size(),
+                integer: Integer::of(ty).filter(|_| ty.kind() != Kind::Bool),
+            },
             None if words.is_empty() => return None,
-            None if has("float") => TypeName { size: Some(4), integer: None },
-            None if has("double") => TypeName { size: (!has("long")).then_some(8), integer: None },
+            None if has("float") => TypeName {
+                size: Some(4),
+                integer: None,
+            },
+            None if has("double") => TypeName {
+                size: (!has("long")).then_some(8),
+                integer: None,
+            },
             None => {
                 let sizes = [("char", 1), ("short", 2), ("long", 8)];
-                let size = sizes.into_iter().find(|(word, _)| has(word)).map_or(4, |(_, size)| size);
+                let size = sizes
+                    .into_iter()
+                    .find(|(word, _)| has(word))
+                    .map_or(4, |(_, size)| size);
                 let is_plain_char = words == ["char"];
-                let signed = if is_plain_char { std::ffi::c_char::MIN != 0 } else { !has("unsigned") };
-                TypeName { size: Some(size), integer: Some(Integer { signed, bits: size * 8 }) }
+                let signed = if is_plain_char {
+                    std::ffi::c_char::MIN != 0
+                } else {
+                    !has("unsigned")
+                };
+                TypeName {
+                    size: Some(size),
+                    integer: Some(Integer {
+                        signed,
+                        bits: size * 8,
+                    }),
+                }
             }
         };
-        Some(if self.accept("*") { TypeName { size: Some(Integer::SIZE.bits / 8), integer: None } } else { ty })
+        Some(if self.accept("*") {
+            TypeName {
+                size: Some(Integer::SIZE.bits / 8),
+                integer: None,
+            }
+        } else {
+            ty
+        })
     }
 
     fn path(&mut self) -> String {
@@ -210,7 +268,12 @@ impl<'a, 'u> Parser<'a, 'u> {
     }
 
     fn parameter(&self, name: &str) -> Option<(usize, Cursor<'u>)> {
-        self.scope.parameters.iter().copied().enumerate().find(|(_, parameter)| parameter.name() == name)
+        self.scope
+            .parameters
+            .iter()
+            .copied()
+            .enumerate()
+            .find(|(_, parameter)| parameter.name() == name)
     }
 
     fn name(&mut self) -> Reading {
@@ -239,29 +302,51 @@ impl<'a, 'u> Parser<'a, 'u> {
         constant
             .and_then(|(value, ty)| {
                 let is_int = ty.canonical().kind() == Kind::Enum && Integer::INT.holds(value);
-                Some(Value::constant(value, if is_int { Integer::INT } else { Integer::of(ty)? }))
+                Some(Value::constant(
+                    value,
+                    if is_int {
+                        Integer::INT
+                    } else {
+                        Integer::of(ty)?
+                    },
+                ))
             })
             .ok_or_else(|| format!("`{name}` is neither a parameter nor an integer constant"))
     }
 
     /// A parameter, and the fields that follow it.
     fn field(&mut self, index: usize, parameter: Cursor<'u>) -> Reading {
-        let (mut rust, mut ty, mut whole) = (self.scope.names[index].clone(), parameter.ty(), Some(index));
+        let (mut rust, mut ty, mut whole) =
+            (self.scope.names[index].clone(), parameter.ty(), Some(index));
         while self.accept(".") {
             let name = self.take();
-            let field = ty.canonical().fields().into_iter().find(|field| field.name() == name);
+            let field = ty
+                .canonical()
+                .fields()
+                .into_iter()
+                .find(|field| field.name() == name);
             let field = field.ok_or_else(|| format!("a wrapper cannot read the field `{name}`"))?;
-            let call = if field.bit_width().is_some() { "()" } else { "" };
-            (rust, ty, whole) = (format!("{rust}.{}{call}", Names::default().claim(name)), field.ty(), None);
+            let call = if field.bit_width().is_some() {
+                "()"
+            } else {
+                ""
+            };
+            (rust, ty, whole) = (
+                format!("{rust}.{}{call}", Names::default().claim(name)),
+                field.ty(),
+                None,
+            );
         }
-        let integer = Integer::of(ty).ok_or_else(|| format!("`{rust}` is not an integer of up to 64 bits"))?;
+        let integer = Integer::of(ty)
+            .ok_or_else(|| format!("`{rust}` is not an integer of up to 64 bits"))?;
         Ok(Value::variable(rust, integer, whole))
     }
 
     /// A variable that is used at `at`, and set only at `declaration`.
     fn local(&self, name: &str, declaration: usize, at: usize) -> Reading {
         let tokens = self.tokens;
-        let unknown = || format!("`{name}` is not an integer that is set once, where it is declared");
+        let unknown =
+            || format!("`{name}` is not an integer that is set once, where it is declared");
         let block = tokens.opener(declaration).ok_or_else(unknown)?;
         let end = tokens.find(declaration, &[",", ";"]);
         if tokens.at(declaration + 1) != "=" || at < end || at >= tokens.skip(block) {
@@ -270,14 +355,21 @@ impl<'a, 'u> Parser<'a, 'u> {
         let ends_statement = |at: &usize| matches!(tokens.at(*at), ";" | "{" | "}" | "\n");
         let start = (0..declaration).rfind(ends_statement).ok_or_else(unknown)? + 1;
         let value = self.scope.read(tokens, declaration + 2..end)?;
-        let mut parser = Parser { at: start, end: declaration, ..*self };
+        let mut parser = Parser {
+            at: start,
+            end: declaration,
+            ..*self
+        };
         if parser.accept("static") && value.constant.is_none() {
             return Err(unknown());
         }
         if tokens.before(declaration) == "auto" {
             return Ok(value);
         }
-        let integer = parser.type_name().and_then(|ty| ty.integer).filter(|_| tokens.before(declaration) != "&");
+        let integer = parser
+            .type_name()
+            .and_then(|ty| ty.integer)
+            .filter(|_| tokens.before(declaration) != "&");
         Ok(value.cast(integer.ok_or_else(unknown)?))
     }
 }
@@ -302,7 +394,13 @@ fn literal(token: &str) -> Option<Value> {
         .map(|(signed, bits)| Integer { signed, bits })
         .into_iter()
         .filter(|ty| ty.bits == 64 || !suffix.contains(['l', 'z']))
-        .filter(|ty| if ty.signed { !is_unsigned } else { is_unsigned || radix != 10 || ty.bits == 64 })
+        .filter(|ty| {
+            if ty.signed {
+                !is_unsigned
+            } else {
+                is_unsigned || radix != 10 || ty.bits == 64
+            }
+        })
         .find(|ty| ty.holds(value))
         .map(|ty| Value::constant(value, ty))
 }

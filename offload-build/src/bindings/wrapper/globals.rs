@@ -16,7 +16,10 @@ pub(crate) struct Globals<'u> {
 
 impl<'u> Globals<'u> {
     pub(crate) fn new(root: Cursor<'u>) -> Self {
-        Self { root, index: OnceCell::new() }
+        Self {
+            root,
+            index: OnceCell::new(),
+        }
     }
 
     /// Everything that `path`, such as `std::size_t`, may mean.
@@ -27,28 +30,49 @@ impl<'u> Globals<'u> {
             index
         });
         let (scope, name) = path.rsplit_once("::").unwrap_or(("", path));
-        let suffix = if scope.is_empty() { String::new() } else { format!("::{}", scope.trim_start_matches("::")) };
+        let suffix = if scope.is_empty() {
+            String::new()
+        } else {
+            format!("::{}", scope.trim_start_matches("::"))
+        };
         let declarations = index.get(name).into_iter().flatten();
-        declarations.filter(move |(scope, _)| scope.ends_with(&suffix)).map(|(_, cursor)| *cursor)
+        declarations
+            .filter(move |(scope, _)| scope.ends_with(&suffix))
+            .map(|(_, cursor)| *cursor)
     }
 
     /// The value and type of an enumerator or a constant, if the name can mean only one.
     pub(super) fn constant(&self, path: &str) -> Option<(i128, Type<'u>)> {
         let mut values = self.find(path).filter_map(|cursor| match cursor.node() {
-            Node::Enumerator => Some(Some((cursor.enumerator_value(is_signed(cursor.ty())), cursor.ty()))),
+            Node::Enumerator => Some(Some((
+                cursor.enumerator_value(is_signed(cursor.ty())),
+                cursor.ty(),
+            ))),
             Node::Variable => Some(cursor.constant_value().map(|value| (value, cursor.ty()))),
             _ => None,
         });
         let first = values.next()??;
-        values.all(|other| other.is_some_and(|(value, _)| value == first.0)).then_some(first)
+        values
+            .all(|other| other.is_some_and(|(value, _)| value == first.0))
+            .then_some(first)
     }
 
     /// The type of this name, if it can mean only one.
     pub(super) fn ty(&self, path: &str) -> Option<Type<'u>> {
-        let is_type = |cursor: &Cursor| matches!(cursor.node(), Node::Struct | Node::Union | Node::Enum | Node::Typedef);
-        let mut types = self.find(path).filter(is_type).map(|cursor| cursor.ty().canonical());
+        let is_type = |cursor: &Cursor| {
+            matches!(
+                cursor.node(),
+                Node::Struct | Node::Union | Node::Enum | Node::Typedef
+            )
+        };
+        let mut types = self
+            .find(path)
+            .filter(is_type)
+            .map(|cursor| cursor.ty().canonical());
         let first = types.next()?;
-        types.all(|other| other.spelling() == first.spelling()).then_some(first)
+        types
+            .all(|other| other.spelling() == first.spelling())
+            .then_some(first)
     }
 
     /// Whether some function of this name takes a mutable reference at `position`.
@@ -68,16 +92,27 @@ impl<'u> Globals<'u> {
 fn add<'u>(parent: Cursor<'u>, scope: &str, index: &mut Index<'u>) {
     for child in parent.children() {
         let name = child.name();
-        let inner = || if name.is_empty() { scope.to_owned() } else { format!("{scope}::{name}") };
+        let inner = || {
+            if name.is_empty() {
+                scope.to_owned()
+            } else {
+                format!("{scope}::{name}")
+            }
+        };
         match child.node() {
             Node::Enum if !child.is_scoped_enum() => {
                 add(child, scope, index);
                 add(child, &inner(), index);
             }
             Node::Scope | Node::Enum => add(child, &inner(), index),
-            Node::Struct | Node::Union if !child.is_in_system_header() => add(child, &inner(), index),
+            Node::Struct | Node::Union if !child.is_in_system_header() => {
+                add(child, &inner(), index)
+            }
             _ => {}
         }
-        index.entry(name).or_default().push((scope.to_owned(), child));
+        index
+            .entry(name)
+            .or_default()
+            .push((scope.to_owned(), child));
     }
 }

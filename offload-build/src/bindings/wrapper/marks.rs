@@ -28,7 +28,10 @@ impl<'u> Marks<'u> {
     pub(crate) fn of(declarations: &[Cursor<'u>]) -> Self {
         let mut marks = Self::default();
         for &declaration in declarations {
-            let written = |text: &str| Written { text: text.to_owned(), declaration };
+            let written = |text: &str| Written {
+                text: text.to_owned(),
+                declaration,
+            };
             for mark in annotations(declaration) {
                 marks.safe |= mark == "safe";
                 marks.not_safe |= mark == "unsafe";
@@ -39,7 +42,10 @@ impl<'u> Marks<'u> {
                 }
             }
             let parameters = declaration.parameters();
-            marks.parameters.resize_with(parameters.len().max(marks.parameters.len()), Default::default);
+            marks.parameters.resize_with(
+                parameters.len().max(marks.parameters.len()),
+                Default::default,
+            );
             for (parameter, marks) in parameters.into_iter().zip(&mut marks.parameters) {
                 for mark in annotations(parameter) {
                     marks.infer |= mark == "infer";
@@ -58,11 +64,19 @@ impl<'u> Marks<'u> {
 
     /// Whether it has a mark that only a wrapper can act on.
     pub(crate) fn has_details(&self) -> bool {
-        !self.requires.is_empty() || self.parameters.iter().any(|marks| marks.infer || marks.len.is_some())
+        !self.requires.is_empty()
+            || self
+                .parameters
+                .iter()
+                .any(|marks| marks.infer || marks.len.is_some())
     }
 }
 
 fn annotations(cursor: Cursor) -> impl Iterator<Item = String> {
-    let annotations = cursor.children().into_iter().filter(|child| child.node() == Node::Annotation);
-    annotations.filter_map(|annotation| Some(annotation.name().strip_prefix("offload:")?.to_owned()))
+    let annotations = cursor
+        .children()
+        .into_iter()
+        .filter(|child| child.node() == Node::Annotation);
+    annotations
+        .filter_map(|annotation| Some(annotation.name().strip_prefix("offload:")?.to_owned()))
 }

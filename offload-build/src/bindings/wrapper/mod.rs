@@ -52,35 +52,72 @@ struct Plan<'u> {
 
 /// The start of every error about `function`. `culprit` gives it a line.
 pub(super) fn refusal(function: Cursor, culprit: Cursor, error: Diagnostic) -> Diagnostic {
-    error.context(format_args!("{}: cannot wrap `{}`", culprit.place(), function.name()))
+    error.context(format_args!(
+        "{}: cannot wrap `{}`",
+        culprit.place(),
+        function.name()
+    ))
 }
 
 /// The wrapper of the definition `function`.
-pub(super) fn write<'u>(types: &mut Types, globals: &Globals<'u>, function: Cursor<'u>, marks: &Marks<'u>) -> Result<String> {
+pub(super) fn write<'u>(
+    types: &mut Types,
+    globals: &Globals<'u>,
+    function: Cursor<'u>,
+    marks: &Marks<'u>,
+) -> Result<String> {
     let body = Body::new(&function.printed());
     check_function(function, marks, &body).map_err(|error| refusal(function, function, error))?;
 
     let (cursors, mut names) = (function.parameters(), Names::default());
-    let or_unnamed = |name: String| if name.is_empty() { "unnamed".to_owned() } else { name };
-    let rust_names: Vec<_> = cursors.iter().map(|cursor| names.claim(&or_unnamed(cursor.name()))).collect();
-    let scope = Scope { globals, parameters: &cursors, names: &rust_names, body: Some(&body) };
+    let or_unnamed = |name: String| {
+        if name.is_empty() {
+            "unnamed".to_owned()
+        } else {
+            name
+        }
+    };
+    let rust_names: Vec<_> = cursors
+        .iter()
+        .map(|cursor| names.claim(&or_unnamed(cursor.name())))
+        .collect();
+    let scope = Scope {
+        globals,
+        parameters: &cursors,
+        names: &rust_names,
+        body: Some(&body),
+    };
 
     let mut parameters = Vec::new();
     for ((cursor, marks), name) in cursors.iter().zip(&marks.parameters).zip(&rust_names) {
-        let role = role(*cursor, marks, &body, scope).map_err(|error| refusal(function, *cursor, error))?;
-        parameters.push(Parameter { name: name.clone(), ty: cursor.ty(), role });
+        let role = role(*cursor, marks, &body, scope)
+            .map_err(|error| refusal(function, *cursor, error))?;
+        parameters.push(Parameter {
+            name: name.clone(),
+            ty: cursor.ty(),
+            role,
+        });
     }
-    for (index, cursor) in cursors.iter().enumerate().filter(|(index, _)| marks.parameters[*index].infer) {
+    for (index, cursor) in cursors
+        .iter()
+        .enumerate()
+        .filter(|(index, _)| marks.parameters[*index].infer)
+    {
         let source = length_source(&parameters, index).ok_or_else(|| {
             let name = cursor.name();
-            let error = Diagnostic::new(format!("`{name}` is marked OFFLOAD_INFER, but it is not the extent of any pointer"))
-                .help(format!("remove the mark, or give a pointer `OFFLOAD_LEN({name})`"));
+            let error = Diagnostic::new(format!(
+                "`{name}` is marked OFFLOAD_INFER, but it is not the extent of any pointer"
+            ))
+            .help(format!(
+                "remove the mark, or give a pointer `OFFLOAD_LEN({name})`"
+            ));
             refusal(function, *cursor, error)
         })?;
         parameters[index].role = Role::Inferred(source);
     }
     let requires = marks.requires.iter().map(|written| {
-        read_mark("OFFLOAD_REQUIRES", written, scope).map_err(|error| refusal(function, written.declaration, error))
+        read_mark("OFFLOAD_REQUIRES", written, scope)
+            .map_err(|error| refusal(function, written.declaration, error))
     });
     let plan = Plan {
         name: function.name(),
@@ -95,37 +132,63 @@ pub(super) fn write<'u>(types: &mut Types, globals: &Globals<'u>, function: Curs
 
 fn read_mark<'u>(mark: &str, written: &Written<'u>, scope: Scope<'_, 'u>) -> Result<Value> {
     let parameters = written.declaration.parameters();
-    let scope = Scope { parameters: &parameters, body: None, ..scope };
+    let scope = Scope {
+        parameters: &parameters,
+        body: None,
+        ..scope
+    };
     scope.read_text(&written.text).map_err(|why| {
         Diagnostic::new(format!("`{mark}({})` cannot be checked: {why}", written.text))
             .help("use only integer parameters, constants and C's operators; pass any other value as a parameter")
     })
 }
 
-fn role<'u>(parameter: Cursor<'u>, marks: &ParameterMarks<'u>, body: &Body, scope: Scope<'_, 'u>) -> Result<Role<'u>> {
+fn role<'u>(
+    parameter: Cursor<'u>,
+    marks: &ParameterMarks<'u>,
+    body: &Body,
+    scope: Scope<'_, 'u>,
+) -> Result<Role<'u>> {
     let (name, kind) = (parameter.name(), parameter.ty().canonical().kind());
     if marks.infer && !matches!(kind, Kind::Integer { .. } | Kind::Char { .. }) {
-        return Err(Diagnostic::new(format!("`{name}` is marked OFFLOAD_INFER, but it is not an integer"))
-            .help("put the mark before the parameter that holds a length"));
+        return Err(Diagnostic::new(format!(
+            "`{name}` is marked OFFLOAD_INFER, but it is not an integer"
+        ))
+        .help("put the mark before the parameter that holds a length"));
     }
-    if matches!(kind, Kind::Pointer | Kind::Reference | Kind::Array | Kind::Function) {
-        let len = marks.len.as_ref().map(|len| read_mark("OFFLOAD_LEN", len, scope));
-        let len = len.transpose().map_err(|error| error.context(format_args!("the extent of `{name}` is unknown")))?;
+    if matches!(
+        kind,
+        Kind::Pointer | Kind::Reference | Kind::Array | Kind::Function
+    ) {
+        let len = marks
+            .len
+            .as_ref()
+            .map(|len| read_mark("OFFLOAD_LEN", len, scope));
+        let len = len
+            .transpose()
+            .map_err(|error| error.context(format_args!("the extent of `{name}` is unknown")))?;
         return Pointer::new(parameter, len, body, scope).map(Role::Pointer);
     }
     if marks.len.is_some() {
-        return Err(Diagnostic::new(format!("`{name}` has an OFFLOAD_LEN, but it is not a pointer"))
-            .help("put the mark after the name of the pointer that it measures"));
+        return Err(Diagnostic::new(format!(
+            "`{name}` has an OFFLOAD_LEN, but it is not a pointer"
+        ))
+        .help("put the mark after the name of the pointer that it measures"));
     }
     check_value(&format!("`{name}`"), parameter.ty()).map(|()| Role::Value)
 }
 
 /// The slice to take `parameters[index]` from. One with no other section is the surest.
 fn length_source(parameters: &[Parameter], index: usize) -> Option<usize> {
-    let candidates = parameters.iter().enumerate().filter_map(|(position, parameter)| match &parameter.role {
-        Role::Pointer(pointer) if pointer.is_measured_by(index) => Some((pointer.sections.len(), position)),
-        _ => None,
-    });
+    let candidates = parameters
+        .iter()
+        .enumerate()
+        .filter_map(|(position, parameter)| match &parameter.role {
+            Role::Pointer(pointer) if pointer.is_measured_by(index) => {
+                Some((pointer.sections.len(), position))
+            }
+            _ => None,
+        });
     candidates.min().map(|(_, position)| position)
 }
 
@@ -134,7 +197,10 @@ fn check_value(what: &str, ty: Type) -> Result<()> {
     let (problem, help) = if facts.has_pointer {
         ("holds a pointer", SHIM)
     } else if !facts.by_value {
-        ("Rust cannot pass by value", "use `float`, `double` or an integer of the same size")
+        (
+            "Rust cannot pass by value",
+            "use `float`, `double` or an integer of the same size",
+        )
     } else if !facts.transparent {
         ("holds a union", "use a number, or a struct of numbers")
     } else {
@@ -146,15 +212,21 @@ fn check_value(what: &str, ty: Type) -> Result<()> {
 fn check_function(function: Cursor, marks: &Marks, body: &Body) -> Result<()> {
     let ty = function.ty();
     if marks.safe && marks.not_safe {
-        return Err(Diagnostic::new("it is marked both OFFLOAD_SAFE and OFFLOAD_UNSAFE").help("keep one of the two"));
+        return Err(
+            Diagnostic::new("it is marked both OFFLOAD_SAFE and OFFLOAD_UNSAFE")
+                .help("keep one of the two"),
+        );
     }
     if ty.is_variadic() {
-        return Err(Diagnostic::new("it is variadic").help("name each parameter, or call it through `sys`"));
+        return Err(
+            Diagnostic::new("it is variadic").help("name each parameter, or call it through `sys`")
+        );
     }
     match ty.result().canonical().kind() {
         Kind::Void => {}
         Kind::Pointer | Kind::Reference => {
-            return Err(Diagnostic::new("it returns a pointer").help("return an index, or write to an output parameter"));
+            return Err(Diagnostic::new("it returns a pointer")
+                .help("return an index, or write to an output parameter"));
         }
         _ => check_value("its result", ty.result())?,
     }
@@ -163,16 +235,27 @@ fn check_function(function: Cursor, marks: &Marks, body: &Body) -> Result<()> {
         return Err(Diagnostic::new("it calls `omp_set_default_device`").help(caller_chooses));
     }
     for directive in &body.directives {
-        let refuse = |problem: &str, help: &str| Err(Diagnostic::new(problem).note(body.quote(directive)).help(help));
-        let mut conditions = directive.clauses.iter().filter(|clause| clause.name == "if");
+        let refuse = |problem: &str, help: &str| {
+            Err(Diagnostic::new(problem)
+                .note(body.quote(directive))
+                .help(help))
+        };
+        let mut conditions = directive
+            .clauses
+            .iter()
+            .filter(|clause| clause.name == "if");
         if directive.is_target() && directive.has("device") {
             return refuse("it has a `device` clause", caller_chooses);
         }
-        if directive.is_target() && conditions.any(|clause| clause.modifiers.is_empty() || clause.has("target")) {
+        if directive.is_target()
+            && conditions.any(|clause| clause.modifiers.is_empty() || clause.has("target"))
+        {
             let help = "remove it, since the Rust caller chooses the device, or narrow it, as in `if(parallel: ...)`";
             return refuse("it has an `if` clause that applies to `target`", help);
         }
-        let is_deferred = (directive.is_target() && directive.has("nowait")) || directive.word(0) == "task" || directive.has("nogroup");
+        let is_deferred = (directive.is_target() && directive.has("nowait"))
+            || directive.word(0) == "task"
+            || directive.has("nogroup");
         if is_deferred && !body.waits_for(directive) {
             let help = "remove `nowait`, or end the function with `#pragma omp taskwait`; to overlap calls, make them from several threads";
             return refuse("it starts work that may outlive the call", help);

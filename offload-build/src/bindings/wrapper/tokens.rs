@@ -45,14 +45,23 @@ impl Tokens {
                     let goes_on = |c| is_word_character(c) || (c == '.' && first.is_ascii_digit());
                     (until(rest.find(|c| !goes_on(c))), true)
                 }
-                _ => (OPERATORS.iter().find(|op| rest.starts_with(**op)).map_or(1, |op| op.len()), true),
+                _ => (
+                    OPERATORS
+                        .iter()
+                        .find(|op| rest.starts_with(**op))
+                        .map_or(1, |op| op.len()),
+                    true,
+                ),
             };
             if keep {
                 spans.push(at..at + length);
             }
             at += length;
         }
-        Self { text: text.to_owned(), spans }
+        Self {
+            text: text.to_owned(),
+            spans,
+        }
     }
 
     pub(super) fn len(&self) -> usize {
@@ -61,7 +70,9 @@ impl Tokens {
 
     /// The token at `index`, which is empty past either end.
     pub(super) fn at(&self, index: usize) -> &str {
-        self.spans.get(index).map_or("", |span| &self.text[span.clone()])
+        self.spans
+            .get(index)
+            .map_or("", |span| &self.text[span.clone()])
     }
 
     pub(super) fn before(&self, index: usize) -> &str {
@@ -70,7 +81,10 @@ impl Tokens {
 
     /// Whether no space comes before a token. Clang puts spaces around binary operators only.
     pub(super) fn is_attached(&self, index: usize) -> bool {
-        let neighbours = self.spans.get(index.wrapping_sub(1)).zip(self.spans.get(index));
+        let neighbours = self
+            .spans
+            .get(index.wrapping_sub(1))
+            .zip(self.spans.get(index));
         neighbours.is_some_and(|(left, right)| left.end == right.start)
     }
 
@@ -101,12 +115,15 @@ impl Tokens {
 
     /// The positions in `range` that are in no brackets.
     pub(super) fn top_level(&self, range: Range<usize>) -> impl Iterator<Item = usize> {
-        std::iter::successors(Some(range.start), |at| Some(self.skip(*at))).take_while(move |at| *at < range.end)
+        std::iter::successors(Some(range.start), |at| Some(self.skip(*at)))
+            .take_while(move |at| *at < range.end)
     }
 
     /// The first of `wanted` at or after `from` that is in no brackets.
     pub(super) fn find(&self, from: usize, wanted: &[&str]) -> usize {
-        self.top_level(from..self.len()).find(|at| wanted.contains(&self.at(*at))).unwrap_or(self.len())
+        self.top_level(from..self.len())
+            .find(|at| wanted.contains(&self.at(*at)))
+            .unwrap_or(self.len())
     }
 
     /// The bracket that `index` is inside.
@@ -124,9 +141,15 @@ impl Tokens {
 
     /// The items of a list with commas.
     pub(super) fn list(&self, range: Range<usize>) -> Vec<Range<usize>> {
-        let commas = self.top_level(range.clone()).filter(|at| self.at(*at) == ",");
+        let commas = self
+            .top_level(range.clone())
+            .filter(|at| self.at(*at) == ",");
         let mut start = range.start;
-        commas.chain([range.end]).map(|end| std::mem::replace(&mut start, end + 1)..end).filter(|item| !item.is_empty()).collect()
+        commas
+            .chain([range.end])
+            .map(|end| std::mem::replace(&mut start, end + 1)..end)
+            .filter(|item| !item.is_empty())
+            .collect()
     }
 
     /// The first colon in `range` that is not part of a conditional expression.

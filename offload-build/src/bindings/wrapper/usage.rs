@@ -14,7 +14,10 @@ pub(super) struct Section {
 
 impl Section {
     pub(super) fn first(length: Value) -> Self {
-        Self { start: Value::constant(0, Integer::INT), length }
+        Self {
+            start: Value::constant(0, Integer::INT),
+            length,
+        }
     }
 
     pub(super) fn single() -> Self {
@@ -39,7 +42,9 @@ impl Item<'_> {
     /// Whether the host's data is overwritten at the end.
     fn copies_back(&self) -> bool {
         match &*self.clause.name {
-            "map" => !["to", "alloc", "release", "delete"].iter().any(|kind| self.clause.has(kind)),
+            "map" => !["to", "alloc", "release", "delete"]
+                .iter()
+                .any(|kind| self.clause.has(kind)),
             name => name != "to",
         }
     }
@@ -58,7 +63,10 @@ impl Item<'_> {
         }
         let inside = open + 1..tokens.skip(open) - 1;
         let Some(colon) = tokens.colon(inside.clone()) else {
-            return Ok(Section { start: scope.read(tokens, inside)?, ..Section::single() });
+            return Ok(Section {
+                start: scope.read(tokens, inside)?,
+                ..Section::single()
+            });
         };
         if colon + 1 == inside.end {
             return Err("the section has no length".to_owned());
@@ -86,7 +94,11 @@ impl<'b> Usage<'b> {
     /// `is_reference` says that the bare name means the data, not its address.
     pub(super) fn of(body: &'b Body, name: &str, is_reference: bool) -> Self {
         let tokens = &body.tokens;
-        let mut usage = Self { on_host: is_reference, reaches_device: is_reference, ..Self::default() };
+        let mut usage = Self {
+            on_host: is_reference,
+            reaches_device: is_reference,
+            ..Self::default()
+        };
         let mut is_translated = false;
         for at in body.mentions(name) {
             if body.is_in_region(at) {
@@ -100,7 +112,8 @@ impl<'b> Usage<'b> {
                 continue;
             };
             let mut items = tokens.list(clause.arguments.clone()).into_iter();
-            let item = items.find(|item| item.start + usize::from(tokens.at(item.start) == "*") == at);
+            let item =
+                items.find(|item| item.start + usize::from(tokens.at(item.start) == "*") == at);
             match (&*clause.name, item) {
                 ("is_device_ptr" | "has_device_addr", Some(_)) => usage.is_device_address = true,
                 ("use_device_ptr" | "use_device_addr", Some(_)) => is_translated = true,
@@ -108,7 +121,12 @@ impl<'b> Usage<'b> {
                 ("map" | "to" | "from" | "reduction" | "in_reduction", Some(tokens))
                     if directive.is_target() && (tokens.len() > 1 || is_reference) =>
                 {
-                    let item = Item { directive, clause, tokens, name: at };
+                    let item = Item {
+                        directive,
+                        clause,
+                        tokens,
+                        name: at,
+                    };
                     usage.on_host |= !item.is_plain_map() && clause.name != "reduction";
                     usage.reaches_device = true;
                     usage.items.push(item);
@@ -124,15 +142,25 @@ impl<'b> Usage<'b> {
     pub(super) fn keeps_all_writes(&self, body: &Body) -> bool {
         let text = |item: &Item| body.tokens.text(item.tokens.clone()).replace("[:", "[0:");
         self.items.iter().all(|item| {
-            let mut keepers = self.items.iter().filter(|outer| outer.copies_back() && text(outer) == text(item));
-            item.copies_back() || keepers.any(|outer| outer.directive.statement.contains(&item.name))
+            let mut keepers = self
+                .items
+                .iter()
+                .filter(|outer| outer.copies_back() && text(outer) == text(item));
+            item.copies_back()
+                || keepers.any(|outer| outer.directive.statement.contains(&item.name))
         })
     }
 
     /// A `target enter data` that nothing undoes.
     pub(super) fn unmatched_entry(&self) -> Option<&'b Directive> {
-        let last = |word| self.items.iter().rfind(|item| item.directive.word(1) == word);
+        let last = |word| {
+            self.items
+                .iter()
+                .rfind(|item| item.directive.word(1) == word)
+        };
         let entry = last("enter")?;
-        last("exit").is_none_or(|exit| exit.name < entry.name).then_some(entry.directive)
+        last("exit")
+            .is_none_or(|exit| exit.name < entry.name)
+            .then_some(entry.directive)
     }
 }

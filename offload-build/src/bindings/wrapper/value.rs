@@ -12,13 +12,25 @@ pub(super) struct Integer {
 }
 
 impl Integer {
-    pub(super) const INT: Self = Self { signed: true, bits: 32 };
-    pub(super) const SIZE: Self = Self { signed: false, bits: usize::BITS as u64 };
+    pub(super) const INT: Self = Self {
+        signed: true,
+        bits: 32,
+    };
+    pub(super) const SIZE: Self = Self {
+        signed: false,
+        bits: usize::BITS as u64,
+    };
 
     pub(super) fn of(ty: Type) -> Option<Self> {
-        let is_integer = matches!(ty.canonical().kind(), Kind::Bool | Kind::Char { .. } | Kind::Integer { .. } | Kind::Enum);
+        let is_integer = matches!(
+            ty.canonical().kind(),
+            Kind::Bool | Kind::Char { .. } | Kind::Integer { .. } | Kind::Enum
+        );
         let bits = ty.size().filter(|size| is_integer && *size <= 8)? * 8;
-        Some(Self { signed: is_signed(ty), bits })
+        Some(Self {
+            signed: is_signed(ty),
+            bits,
+        })
     }
 
     pub(super) fn holds(self, value: i128) -> bool {
@@ -27,12 +39,18 @@ impl Integer {
     }
 
     fn promoted(self) -> Self {
-        if self.bits < Self::INT.bits { Self::INT } else { self }
+        if self.bits < Self::INT.bits {
+            Self::INT
+        } else {
+            self
+        }
     }
 
     /// The type in which C computes with the two.
     fn common(self, other: Self) -> Self {
-        std::cmp::max_by_key(self.promoted(), other.promoted(), |ty| (ty.bits, !ty.signed))
+        std::cmp::max_by_key(self.promoted(), other.promoted(), |ty| {
+            (ty.bits, !ty.signed)
+        })
     }
 }
 
@@ -44,16 +62,33 @@ impl fmt::Display for Integer {
 
 /// Each binary operator's precedence, and its method of the runtime's `Int`.
 const BINARY: [(&str, u8, &str); 18] = [
-    ("||", 1, "or"), ("&&", 2, "and"), ("|", 3, "bit_or"), ("^", 4, "bit_xor"), ("&", 5, "bit_and"),
-    ("==", 6, "equals"), ("!=", 6, "differs"), ("<", 7, "below"), (">", 7, "above"),
-    ("<=", 7, "at_most"), (">=", 7, "at_least"), ("<<", 8, "shift_left"), (">>", 8, "shift_right"),
-    ("+", 9, "plus"), ("-", 9, "minus"), ("*", 10, "times"), ("/", 10, "over"), ("%", 10, "modulo"),
+    ("||", 1, "or"),
+    ("&&", 2, "and"),
+    ("|", 3, "bit_or"),
+    ("^", 4, "bit_xor"),
+    ("&", 5, "bit_and"),
+    ("==", 6, "equals"),
+    ("!=", 6, "differs"),
+    ("<", 7, "below"),
+    (">", 7, "above"),
+    ("<=", 7, "at_most"),
+    (">=", 7, "at_least"),
+    ("<<", 8, "shift_left"),
+    (">>", 8, "shift_right"),
+    ("+", 9, "plus"),
+    ("-", 9, "minus"),
+    ("*", 10, "times"),
+    ("/", 10, "over"),
+    ("%", 10, "modulo"),
 ];
 const UNARY: u8 = 11;
 
 /// How tightly `operator` binds, if it is a binary one.
 pub(super) fn precedence(operator: &str) -> Option<u8> {
-    BINARY.iter().find(|entry| entry.0 == operator).map(|entry| entry.1)
+    BINARY
+        .iter()
+        .find(|entry| entry.0 == operator)
+        .map(|entry| entry.1)
 }
 
 #[derive(Clone)]
@@ -98,7 +133,11 @@ impl Value {
     }
 
     fn operand(&self, precedence: u8) -> String {
-        if self.precedence < precedence { format!("({})", self.text) } else { self.text.clone() }
+        if self.precedence < precedence {
+            format!("({})", self.text)
+        } else {
+            self.text.clone()
+        }
     }
 
     /// The same value in another type, which must be able to hold it.
@@ -106,12 +145,20 @@ impl Value {
         match self.constant {
             Some(value) if ty.holds(value) => Self { ty, ..self },
             _ if ty == self.ty => self,
-            _ => Self { code: format!("{}.to::<{ty}>()", self.code), constant: None, ty, ..self },
+            _ => Self {
+                code: format!("{}.to::<{ty}>()", self.code),
+                constant: None,
+                ty,
+                ..self
+            },
         }
     }
 
     pub(super) fn unary(self, operator: &str) -> Self {
-        let (text, ty) = (format!("{operator}{}", self.operand(UNARY)), self.ty.promoted());
+        let (text, ty) = (
+            format!("{operator}{}", self.operand(UNARY)),
+            self.ty.promoted(),
+        );
         let zero = Self::constant(0, Integer::INT);
         let value = match operator {
             "-" => zero.binary("-", self),
@@ -119,31 +166,52 @@ impl Value {
             "~" => self.binary("^", Self::constant(-1, Integer::INT)),
             _ => self.cast(ty),
         };
-        Self { text, precedence: UNARY, ..value }
+        Self {
+            text,
+            precedence: UNARY,
+            ..value
+        }
     }
 
     pub(super) fn binary(self, operator: &str, right: Self) -> Self {
-        let (_, precedence, method) = BINARY.into_iter().find(|entry| entry.0 == operator).unwrap_or(BINARY[0]);
+        let (_, precedence, method) = BINARY
+            .into_iter()
+            .find(|entry| entry.0 == operator)
+            .unwrap_or(BINARY[0]);
         let (computed_in, is_truth) = match operator {
             "<<" | ">>" => (self.ty.promoted(), false),
-            _ => (self.ty.common(right.ty), matches!(precedence, 1 | 2 | 6 | 7)),
+            _ => (
+                self.ty.common(right.ty),
+                matches!(precedence, 1 | 2 | 6 | 7),
+            ),
         };
         let ty = if is_truth { Integer::INT } else { computed_in };
-        let folded = self.constant.zip(right.constant).and_then(|(left, right)| match operator {
-            "+" => left.checked_add(right),
-            "-" => left.checked_sub(right),
-            "*" => left.checked_mul(right),
-            "/" if left >= 0 && right > 0 => Some(left / right),
-            "<<" if left >= 0 && (0..ty.bits.into()).contains(&right) => Some(left << right),
-            _ => None,
-        });
+        let folded = self
+            .constant
+            .zip(right.constant)
+            .and_then(|(left, right)| match operator {
+                "+" => left.checked_add(right),
+                "-" => left.checked_sub(right),
+                "*" => left.checked_mul(right),
+                "/" if left >= 0 && right > 0 => Some(left / right),
+                "<<" if left >= 0 && (0..ty.bits.into()).contains(&right) => Some(left << right),
+                _ => None,
+            });
         if let Some(value) = folded.filter(|value| ty.holds(*value)) {
             return Self::constant(value, ty);
         }
-        let turbofish = if precedence > 2 { format!("::<{computed_in}>") } else { String::new() };
+        let turbofish = if precedence > 2 {
+            format!("::<{computed_in}>")
+        } else {
+            String::new()
+        };
         Self {
             code: format!("{}.{method}{turbofish}({})", self.code, right.code),
-            text: format!("{} {operator} {}", self.operand(precedence), right.operand(precedence + 1)),
+            text: format!(
+                "{} {operator} {}",
+                self.operand(precedence),
+                right.operand(precedence + 1)
+            ),
             precedence,
             ty,
             constant: None,
@@ -156,7 +224,10 @@ impl Value {
     pub(super) fn choose(self, yes: Self, no: Self) -> Self {
         let ty = yes.ty.common(no.ty);
         Self {
-            code: format!("{}.choose({}, {}).to::<{ty}>()", self.code, yes.code, no.code),
+            code: format!(
+                "{}.choose({}, {}).to::<{ty}>()",
+                self.code, yes.code, no.code
+            ),
             text: format!("{} ? {} : {}", self.operand(1), yes.operand(1), no.text),
             precedence: 0,
             ty,

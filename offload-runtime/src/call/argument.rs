@@ -1,0 +1,158 @@
+//! What a wrapper accepts for a pointer parameter.
+
+use crate::memory::Span;
+use crate::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Pod};
+use std::marker::PhantomData;
+
+/// No other crate can name it, so none can implement a trait whose method takes it.
+pub struct Seal;
+
+/// What a kernel can read: anything that is `AsRef<[T]>`, a [`DeviceBuffer`], or a view of one.
+///
+/// It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot read `{T}` elements from `{Self}`",
+    note = "pass a slice, an array, a `Vec`, a `DeviceBuffer` or a view of one, with elements of `{T}`"
+)]
+pub trait Input<T: Pod> {
+    #[doc(hidden)]
+    fn input(&self, _: Seal) -> Argument<'_, T>;
+}
+
+/// What a kernel can write: anything that is `AsMut<[T]>`, a [`DeviceBuffer`], or a mutable view.
+///
+/// It is sealed.
+#[diagnostic::on_unimplemented(
+    message = "a kernel cannot write `{T}` elements to `{Self}`",
+    note = "pass a slice, an array, a `Vec`, a `DeviceBuffer` or a `slice_mut` of one, with elements of `{T}`"
+)]
+pub trait Output<T: Pod> {
+    #[doc(hidden)]
+    fn output(&mut self, _: Seal) -> Argument<'_, T>;
+}
+
+/// An [`Input`] that is in device memory.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not device memory with elements of `{T}`",
+    note = "copy a slice to the device with `device.upload(..)`"
+)]
+pub trait DeviceInput<T: Pod>: Input<T> {
+    #[doc(hidden)]
+    fn device_span(&self, _: Seal) -> Span<'_, T>;
+}
+
+/// An [`Output`] that is in device memory.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not writable device memory with elements of `{T}`",
+    note = "make a buffer with `device.zeroed(..)` or `device.upload(..)`"
+)]
+pub trait DeviceOutput<T: Pod>: Output<T> {
+    #[doc(hidden)]
+    fn seal(_: Seal);
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pod, S: AsRef<[T]> + ?Sized> Input<T> for S {
+    fn input(&self, _: Seal) -> Argument<'_, T> {
+        Argument::host(self)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Pod, S: AsMut<[T]> + ?Sized> Output<T> for S {
+    fn output(&mut self, _: Seal) -> Argument<'_, T> {
+        Argument::host_mut(self)
+    }
+}
+
+macro_rules! device_inputs {
+    ($($ty:ty),*) => {$(
+        impl<T: Pod> Input<T> for $ty {
+            fn input(&self, _: Seal) -> Argument<'_, T> {
+                Argument(Place::Device(self.span()), PhantomData)
+            }
+        }
+        impl<T: Pod> DeviceInput<T> for $ty {
+            fn device_span(&self, _: Seal) -> Span<'_, T> {
+                self.span()
+            }
+        }
+    )*};
+}
+
+macro_rules! device_outputs {
+    ($($ty:ty),*) => {$(
+        impl<T: Pod> Output<T> for $ty {
+            fn output(&mut self, _: Seal) -> Argument<'_, T> {
+                Argument(Place::Device(self.span()), PhantomData)
+            }
+        }
+        impl<T: Pod> DeviceOutput<T> for $ty {
+            fn seal(_: Seal) {}
+        }
+    )*};
+}
+
+// A reference to a reference works for slices, so it does for buffers.
+device_inputs!(
+    DeviceBuffer<T>,
+    &DeviceBuffer<T>,
+    &mut DeviceBuffer<T>,
+    DeviceSlice<'_, T>,
+    DeviceSliceMut<'_, T>
+);
+device_outputs!(DeviceBuffer<T>, &mut DeviceBuffer<T>, DeviceSliceMut<'_, T>);
+
+/// The memory behind an argument. It is asked for once, since `as_ref` may change its answer.
+pub struct Argument<'a, T>(pub(super) Place<'a, T>, PhantomData<&'a mut [T]>);
+
+pub(super) enum Place<'a, T> {
+    Host {
+        start: *mut T,
+        len: usize,
+        writable: bool,
+    },
+    Device(Span<'a, T>),
+}
+
+#[allow(missing_docs, clippy::len_without_is_empty)]
+impl<'a, T: Pod> Argument<'a, T> {
+    pub fn input(argument: &'a (impl Input<T> + ?Sized)) -> Self {
+        argument.input(Seal)
+    }
+
+    pub fn output(argument: &'a mut (impl Output<T> + ?Sized)) -> Self {
+        argument.output(Seal)
+    }
+
+    pub fn host(argument: &'a (impl AsRef<[T]> + ?Sized)) -> Self {
+        let slice = argument.as_ref();
+        Self(
+            Place::Host {
+                start: slice.as_ptr().cast_mut(),
+                len: slice.len(),
+                writable: false,
+            },
+            PhantomData,
+        )
+    }
+
+    pub fn host_mut(argument: &'a mut (impl AsMut<[T]> + ?Sized)) -> Self {
+        let slice = argument.as_mut();
+        Self(
+            Place::Host {
+                len: slice.len(),
+                start: slice.as_mut_ptr(),
+                writable: true,
+            },
+            PhantomData,
+        )
+    }
+
+    pub fn len(&self) -> usize {
+        match &self.0 {
+            Place::Host { len, .. } => *len,
+            Place::Device(span) => span.len,
+        }
+    }
+}

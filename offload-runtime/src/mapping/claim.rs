@@ -1,0 +1,159 @@
+//! The host ranges that are in use on each device, across all threads.
+
+use super::Mirror;
+use crate::memory::raw::Pages;
+use crate::{Device, Result};
+use offload_sys::loader::{self, MapEvent, MapObserver, Section};
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// Borrowed host memory that is not empty.
+#[derive(Clone, Copy)]
+pub(crate) struct HostRange {
+    pub(crate) start: *mut u8,
+    pub(crate) bytes: usize,
+    pub(crate) align: usize,
+    pub(crate) writable: bool,
+}
+
+impl HostRange {
+    pub(crate) fn new<T>(start: *mut T, len: usize, writable: bool) -> Option<Self> {
+        let bytes = len * size_of::<T>();
+        (bytes > 0).then_some(Self {
+            start: start.cast(),
+            bytes,
+            align: align_of::<T>(),
+            writable,
+        })
+    }
+}
+
+struct Entry {
+    end: usize,
+    mirror: Option<Arc<Mirror>>,
+}
+
+/// By device and first address. No two ranges of one device overlap.
+type Claims = BTreeMap<(usize, usize), Entry>;
+
+fn claims() -> MutexGuard<'static, Claims> {
+    static CLAIMS: Mutex<Claims> = Mutex::new(BTreeMap::new());
+    CLAIMS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How many claims have a mirror. While none has, a launch takes no lock.
+static MIRRORS: AtomicUsize = AtomicUsize::new(0);
+
+/// Addresses for a host range that no other call on the device uses.
+pub(crate) struct Claim {
+    key: (usize, usize),
+    /// What the C code is given: the range itself, or a stand-in.
+    pub(crate) address: *mut u8,
+    stand_in: Option<Pages>,
+}
+
+impl Claim {
+    /// Shared slices may overlap, and the later one then gets a stand-in. That holds a copy of the
+    /// data if `read_on_host`, and otherwise nothing.
+    pub(crate) fn new(device: &Device, range: HostRange, read_on_host: bool) -> Result<Self> {
+        let id = device.id() as usize;
+        let entry = |start: *mut u8| Entry {
+            end: start.addr() + range.bytes,
+            mirror: None,
+        };
+        let mut all = claims();
+        if last_before(&all, id, entry(range.start).end)
+            .is_none_or(|last| last.end <= range.start.addr())
+        {
+            let key = (id, range.start.addr());
+            all.insert(key, entry(range.start));
+            return Ok(Self {
+                key,
+                address: range.start,
+                stand_in: None,
+            });
+        }
+        drop(all);
+        let pages = match read_on_host {
+            // SAFETY: a `HostRange` is borrowed memory.
+            true => unsafe { Pages::copy_of(range.start, range.bytes, range.align)? },
+            false => Pages::reserve(range.bytes, range.align)?,
+        };
+        let (key, address) = ((id, pages.start().addr()), pages.start());
+        claims().insert(key, entry(address));
+        Ok(Self {
+            key,
+            address,
+            stand_in: Some(pages),
+        })
+    }
+
+    pub(crate) fn is_stand_in(&self) -> bool {
+        self.stand_in.is_some()
+    }
+
+    /// From now on, `mirror` carries out the `map` clauses that name this range.
+    pub(crate) fn watch(&self, mirror: Arc<Mirror>) {
+        loader::set_map_observer(MapObserver { wants, observe });
+        if let Some(entry) = claims().get_mut(&self.key) {
+            entry.mirror = Some(mirror);
+            MIRRORS.fetch_add(1, Ordering::Relaxed);
+        }
+    }
+}
+
+impl Drop for Claim {
+    fn drop(&mut self) {
+        let entry = claims().remove(&self.key);
+        if entry.is_some_and(|entry| entry.mirror.is_some()) {
+            MIRRORS.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+}
+
+/// The claim on `device` that starts last, of those that start before `end`.
+fn last_before(claims: &Claims, device: usize, end: usize) -> Option<&Entry> {
+    claims
+        .range((device, 0)..(device, end))
+        .next_back()
+        .map(|(_, entry)| entry)
+}
+
+fn mirror_of<'a>(claims: &'a Claims, device: usize, section: &Section) -> Option<&'a Arc<Mirror>> {
+    let entry = last_before(claims, device, section.begin.checked_add(1)?)?;
+    entry.mirror.as_ref().filter(|mirror| mirror.holds(section))
+}
+
+fn wants(device: usize, mut sections: &mut dyn Iterator<Item = Section>) -> bool {
+    MIRRORS.load(Ordering::Relaxed) > 0 && {
+        let claims = claims();
+        Iterator::any(&mut sections, |section| {
+            mirror_of(&claims, device, &section).is_some()
+        })
+    }
+}
+
+fn observe(event: MapEvent, device: usize, sections: &mut dyn Iterator<Item = Section>) {
+    let mut groups: Vec<(Arc<Mirror>, Vec<Section>)> = Vec::new();
+    let claims = claims();
+    for section in sections {
+        if let Some(mirror) = mirror_of(&claims, device, &section) {
+            match groups
+                .iter_mut()
+                .find(|(known, _)| Arc::ptr_eq(known, mirror))
+            {
+                Some((_, sections)) => sections.push(section),
+                None => groups.push((Arc::clone(mirror), vec![section])),
+            }
+        }
+    }
+    // Other threads' calls go on while this one copies.
+    drop(claims);
+    for (mirror, sections) in groups {
+        match event {
+            MapEvent::Enter => mirror.enter(&sections),
+            MapEvent::Exit => mirror.exit(&sections),
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! Carries out `map` clauses on device memory that was allocated before the call.
+//!
+//! The runtime would allocate during a launch, and abort if it could not. A mirror is told of each
+//! construct, counts references as OpenMP says, and makes the copies. The runtime only sees data
+//! that is present already.
+
+use super::HostRange;
+use crate::memory::raw::{self, Allocation, Association};
+use crate::{Device, Error, Result};
+use offload_sys::loader::Section;
+use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+// The runtime's map types.
+const TO: i64 = 0x1;
+const FROM: i64 = 0x2;
+const DELETE: i64 = 0x8;
+const POINTEE: i64 = 0x10;
+const KERNEL_ARGUMENT: i64 = 0x20;
+const USE_DEVICE_POINTER: i64 = 0x40;
+const PRIVATE: i64 = 0x80;
+const LITERAL: i64 = 0x100;
+const PRESENT: i64 = 0x1000;
+const ATTACH: i64 = 0x4000;
+
+/// A part of the range that is mapped now.
+struct Open {
+    bytes: Range<usize>,
+    references: usize,
+    /// No clause said how to move it, so all of it goes there, and back if it is writable.
+    implicit: bool,
+}
+
+#[derive(Default)]
+struct State {
+    open: Vec<Open>,
+    /// Covers the whole range while any part is open. A pointer to the first element must be
+    /// translated even if only later ones are mapped.
+    association: Option<Association>,
+    failure: Option<Error>,
+}
+
+pub(crate) struct Mirror {
+    // It drops first, so that the association ends before the allocation.
+    state: Mutex<State>,
+    device: Device,
+    host: HostRange,
+    /// The address that the C code knows the range by.
+    alias: *mut u8,
+    allocation: Allocation,
+}
+
+// SAFETY: the pointers are followed only under the lock, during the call that borrows the range.
+unsafe impl Send for Mirror {}
+// SAFETY: as above.
+unsafe impl Sync for Mirror {}
+
+impl Mirror {
+    /// `alias` is claimed, and `host` borrowed, until [`close`](Self::close).
+    pub(crate) fn new(device: &Device, host: HostRange, alias: *mut u8) -> Result<Self> {
+        let allocation = Allocation::new(device, host.bytes, host.align)?;
+        Ok(Self {
+            state: Mutex::default(),
+            device: device.clone(),
+            host,
+            alias,
+            allocation,
+        })
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The offsets of a section that starts in the range.
+    fn offsets(&self, section: &Section) -> Range<usize> {
+        let start = section.begin.wrapping_sub(self.alias.addr());
+        start..start.saturating_add(section.size as usize)
+    }
+
+    /// Whether `section` maps a part of this range, or needs a pointer into it translated.
+    pub(super) fn holds(&self, section: &Section) -> bool {
+        let (offsets, has) = (self.offsets(section), |bits| section.map_type & bits != 0);
+        offsets.start < self.host.bytes
+            && offsets.end <= self.host.bytes
+            && !has(PRIVATE | LITERAL | ATTACH)
+            && (section.size > 0 || has(KERNEL_ARGUMENT | USE_DEVICE_POINTER | POINTEE))
+    }
+
+    /// What a region does to a pointer that it has no clause for.
+    pub(crate) fn whole(&self) -> Section {
+        Section {
+            begin: self.alias.addr(),
+            size: 0,
+            map_type: KERNEL_ARGUMENT,
+        }
+    }
+
+    /// The open part that a section holds a reference to.
+    fn find(&self, state: &State, section: &Section) -> Option<usize> {
+        let offsets = self.offsets(section);
+        state.open.iter().position(|open| match section.size {
+            0 => open.implicit,
+            _ => open.bytes.start <= offsets.start && offsets.end <= open.bytes.end,
+        })
+    }
+
+    /// The start of a construct, with those of its sections that the range holds.
+    pub(crate) fn enter(&self, sections: &[Section]) {
+        let state = &mut *self.state();
+        if state.association.is_none() {
+            // The runtime has mapped it for someone else, and keeps its own count.
+            let first = self.alias.wrapping_add(
+                sections
+                    .first()
+                    .map_or(0, |first| self.offsets(first).start),
+            );
+            if raw::is_present(&self.device, first) {
+                return;
+            }
+            // SAFETY: the range is claimed, and the allocation is as long and outlives this.
+            match unsafe {
+                Association::new(
+                    &self.device,
+                    self.alias,
+                    self.allocation.start(),
+                    self.host.bytes,
+                )
+            } {
+                Ok(association) => state.association = Some(association),
+                Err(error) => {
+                    state.failure.get_or_insert(error);
+                    return;
+                }
+            }
+        }
+        let older = state.open.len();
+        let (sized, bare) = (
+            sections.iter().filter(|s| s.size > 0),
+            sections.iter().filter(|s| s.size == 0),
+        );
+        for section in sized.chain(bare) {
+            let position = match self.find(state, section) {
+                Some(position) => position,
+                None if section.size == 0 && !state.open.is_empty() => continue,
+                None => {
+                    let implicit = section.size == 0 || section.map_type & PRESENT != 0;
+                    let bytes = if section.size == 0 {
+                        0..self.host.bytes
+                    } else {
+                        self.offsets(section)
+                    };
+                    if implicit {
+                        self.copy(state, TO, bytes.clone());
+                    }
+                    state.open.push(Open {
+                        bytes,
+                        references: 0,
+                        implicit,
+                    });
+                    state.open.len() - 1
+                }
+            };
+            state.open[position].references += 1;
+            if position >= older && section.map_type & TO != 0 && !state.open[position].implicit {
+                self.copy(state, TO, self.offsets(section));
+            }
+        }
+    }
+
+    /// The end of a construct.
+    pub(crate) fn exit(&self, sections: &[Section]) {
+        let state = &mut *self.state();
+        for section in sections {
+            if let Some(position) = self.find(state, section) {
+                let references = &mut state.open[position].references;
+                *references = if section.map_type & DELETE == 0 {
+                    references.saturating_sub(1)
+                } else {
+                    0
+                };
+            }
+        }
+        for section in sections
+            .iter()
+            .filter(|section| section.map_type & FROM != 0)
+        {
+            let open = self
+                .find(state, section)
+                .map(|position| &state.open[position]);
+            if open.is_some_and(|open| open.references == 0 && !open.implicit) {
+                self.copy(state, FROM, self.offsets(section));
+            }
+        }
+        while let Some(position) = state.open.iter().position(|open| open.references == 0) {
+            let closed = state.open.remove(position);
+            if closed.implicit {
+                self.copy(state, FROM, closed.bytes);
+            }
+        }
+        if state.open.is_empty() {
+            state.association = None;
+        }
+    }
+
+    /// Ends whatever the C code has left mapped, and returns the first failure of the call.
+    pub(crate) fn close(&self) -> Result<()> {
+        std::mem::take(&mut *self.state())
+            .failure
+            .map_or(Ok(()), Err)
+    }
+
+    fn copy(&self, state: &mut State, direction: i64, bytes: Range<usize>) {
+        let host = (None, self.host.start.wrapping_add(bytes.start));
+        let device = (
+            Some(&self.device),
+            self.allocation.start().wrapping_add(bytes.start),
+        );
+        let (to, from) = match direction {
+            TO => (device, host),
+            _ if self.host.writable => (host, device),
+            // `tofrom` is the default map type, but other threads may be reading a shared slice.
+            _ => return,
+        };
+        // SAFETY: `holds` keeps the offsets inside both sides, and the host is written only if it
+        // is borrowed mutably.
+        if let Err(error) = unsafe { raw::copy(to, from, bytes.len()) } {
+            state.failure.get_or_insert(error);
+        }
+    }
+}

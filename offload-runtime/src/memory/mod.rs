@@ -1,0 +1,10 @@
+//! Memory that stays on a device.
+
+mod buffer;
+pub(crate) mod raw;
+mod span;
+mod view;
+
+pub use buffer::DeviceBuffer;
+pub use span::Span;
+pub use view::{DeviceSlice, DeviceSliceMut};

@@ -1,0 +1,261 @@
+//! Owners of the runtime's untyped resources. None of them has a size of zero.
+
+use crate::{Device, Error, ErrorKind, Result};
+use std::ptr;
+
+/// What every device's allocator guarantees.
+const RUNTIME_ALIGN: usize = 16;
+
+/// Between two kinds of GPU the runtime copies through a host block that it does not check.
+const LARGEST_EXCHANGE: usize = 64 << 20;
+
+const ZEROS: usize = 1 << 20;
+
+pub(crate) fn out_of_memory(bytes: u128, place: impl std::fmt::Display) -> Error {
+    Error::new(
+        ErrorKind::OutOfMemory,
+        format!("cannot allocate {bytes} bytes on {place}"),
+        "drop buffers that are no longer needed, or work on the data in parts",
+    )
+}
+
+/// A block of device memory.
+pub(crate) struct Allocation {
+    device: Device,
+    block: *mut u8,
+    start: *mut u8,
+}
+
+// SAFETY: it owns its block, and the runtime may be called from any thread.
+unsafe impl Send for Allocation {}
+// SAFETY: a shared reference only gives the address.
+unsafe impl Sync for Allocation {}
+
+impl Allocation {
+    pub(crate) fn new(device: &Device, bytes: usize, align: usize) -> Result<Self> {
+        let slack = if align > RUNTIME_ALIGN { align } else { 0 };
+        let block = match bytes
+            .checked_add(slack)
+            .filter(|size| isize::try_from(*size).is_ok())
+        {
+            // SAFETY: a `Device` has a valid number.
+            Some(size) => {
+                unsafe { device.runtime.api().omp_target_alloc(size, device.id()) }.cast::<u8>()
+            }
+            None => ptr::null_mut(),
+        };
+        if block.is_null() {
+            return Err(out_of_memory(bytes as u128, device));
+        }
+        Ok(Self {
+            device: device.clone(),
+            block,
+            start: block.map_addr(|address| address.next_multiple_of(align)),
+        })
+    }
+
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.start
+    }
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        // SAFETY: the block came from this device, and is freed once.
+        unsafe {
+            self.device
+                .runtime
+                .api()
+                .omp_target_free(self.block.cast(), self.device.id())
+        };
+    }
+}
+
+/// A range of host addresses that nothing else in the process has.
+pub(crate) struct Pages {
+    mapping: *mut u8,
+    size: usize,
+    start: *mut u8,
+}
+
+impl Pages {
+    /// Addresses with no memory behind them, which can stand for device memory in a `map` clause.
+    pub(crate) fn reserve(bytes: usize, align: usize) -> Result<Self> {
+        Self::new(bytes, align, libc::PROT_NONE)
+    }
+
+    /// A private copy of host memory.
+    ///
+    /// # Safety
+    ///
+    /// `from` has `bytes` readable bytes.
+    pub(crate) unsafe fn copy_of(from: *const u8, bytes: usize, align: usize) -> Result<Self> {
+        let pages = Self::new(bytes, align, libc::PROT_READ | libc::PROT_WRITE)?;
+        // SAFETY: the pages are new, and large enough.
+        unsafe { ptr::copy_nonoverlapping(from, pages.start, bytes) };
+        Ok(pages)
+    }
+
+    fn new(bytes: usize, align: usize, access: i32) -> Result<Self> {
+        // The slack also keeps the address just past the end out of a neighbour.
+        let size = bytes.saturating_add(align);
+        // SAFETY: the kernel chooses the address, so no other mapping is touched.
+        let mapping = unsafe {
+            libc::mmap(
+                ptr::null_mut(),
+                size,
+                access,
+                libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
+                -1,
+                0,
+            )
+        };
+        if mapping == libc::MAP_FAILED {
+            return Err(out_of_memory(bytes as u128, "the host"));
+        }
+        let mapping = mapping.cast::<u8>();
+        Ok(Self {
+            mapping,
+            size,
+            start: mapping.map_addr(|address| address.next_multiple_of(align)),
+        })
+    }
+
+    pub(crate) fn start(&self) -> *mut u8 {
+        self.start
+    }
+}
+
+impl Drop for Pages {
+    fn drop(&mut self) {
+        // SAFETY: this is the whole of a mapping that only `self` owns.
+        unsafe { libc::munmap(self.mapping.cast(), self.size) };
+    }
+}
+
+/// While it lives, `map` clauses find a host range present on a device, and copy nothing.
+pub(crate) struct Association {
+    device: Device,
+    host: usize,
+}
+
+impl Association {
+    /// # Safety
+    ///
+    /// The host range overlaps no other that is mapped on `device`, which the runtime does not
+    /// check, and `target` has `bytes` bytes there for as long as the result lives.
+    pub(crate) unsafe fn new(
+        device: &Device,
+        host: *const u8,
+        target: *mut u8,
+        bytes: usize,
+    ) -> Result<Self> {
+        let api = device.runtime.api();
+        // SAFETY: the caller's promise.
+        match unsafe {
+            api.omp_target_associate_ptr(host.cast(), target.cast(), bytes, 0, device.id())
+        } {
+            0 => Ok(Self {
+                device: device.clone(),
+                host: host.addr(),
+            }),
+            _ => Err(Error::new(
+                ErrorKind::Transfer,
+                format!("cannot map {bytes} bytes on {device}"),
+                "check that no C code has left this memory mapped",
+            )),
+        }
+    }
+}
+
+impl Drop for Association {
+    fn drop(&mut self) {
+        let api = self.device.runtime.api();
+        // SAFETY: the runtime only looks the address up.
+        unsafe {
+            api.omp_target_disassociate_ptr(ptr::without_provenance(self.host), self.device.id())
+        };
+    }
+}
+
+/// Whether the runtime has a mapping that holds this host address.
+pub(crate) fn is_present(device: &Device, host: *const u8) -> bool {
+    // SAFETY: the runtime only looks the address up.
+    unsafe {
+        device
+            .runtime
+            .api()
+            .omp_target_is_present(host.cast(), device.id())
+            != 0
+    }
+}
+
+/// An address on a device, or on the host.
+pub(crate) type Address<'a> = (Option<&'a Device>, *mut u8);
+
+/// # Safety
+///
+/// Both ranges are valid where they are said to be, do not overlap, and nothing else writes to them.
+pub(crate) unsafe fn copy(
+    (target, to): Address,
+    (source, from): Address,
+    bytes: usize,
+) -> Result<()> {
+    let Some(device) = target.or(source).filter(|_| bytes > 0) else {
+        return Ok(());
+    };
+    let api = device.runtime.api();
+    // SAFETY: it only counts the devices.
+    let host = unsafe { api.omp_get_initial_device() };
+    let [mut to_id, mut from_id] = [target, source].map(|side| side.map_or(host, Device::id));
+    let mut step = bytes;
+    // The memory of a host-offload device is the host's, which saves a copy in between.
+    match (target, source) {
+        (Some(_), Some(source)) if !source.is_gpu() => from_id = host,
+        (Some(target), Some(_)) if !target.is_gpu() => to_id = host,
+        (Some(target), Some(source)) if target != source => step = LARGEST_EXCHANGE,
+        _ => {}
+    }
+    for offset in (0..bytes).step_by(step) {
+        let size = step.min(bytes - offset);
+        // SAFETY: the caller's promise, of which this is a part.
+        if unsafe {
+            api.omp_target_memcpy(to.cast(), from.cast(), size, offset, offset, to_id, from_id)
+        } != 0
+        {
+            let [to, from] =
+                [target, source].map(|side| side.map_or("the host".to_owned(), Device::to_string));
+            return Err(Error::new(
+                ErrorKind::Transfer,
+                format!("cannot copy {bytes} bytes from {from} to {to}"),
+                "the runtime has printed the driver's reason; an earlier kernel may have faulted",
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The runtime's own memset reports no failure, and makes a host copy of the whole range.
+///
+/// # Safety
+///
+/// `start` has `bytes` bytes on `device` that nothing else uses.
+pub(crate) unsafe fn zero(device: &Device, start: *mut u8, bytes: usize) -> Result<()> {
+    let mut done = bytes.min(ZEROS);
+    let mut zeros = vec![0_u8; done];
+    // SAFETY: `zeros` has `done` bytes, and the range has no fewer.
+    unsafe { copy((Some(device), start), (None, zeros.as_mut_ptr()), done)? };
+    while done < bytes {
+        let step = done.min(bytes - done);
+        // SAFETY: the first `step` bytes and those after `done` are apart, and in the range.
+        unsafe {
+            copy(
+                (Some(device), start.wrapping_add(done)),
+                (Some(device), start),
+                step,
+            )?
+        };
+        done += step;
+    }
+    Ok(())
+}
