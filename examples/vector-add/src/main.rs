@@ -1,5 +1,7 @@
 //! Adds two vectors on the best device, and checks the result.
 
+#![forbid(unsafe_code)]
+
 use offload_runtime::Device;
 
 mod kernels {
@@ -12,10 +14,7 @@ fn main() -> offload_runtime::Result<()> {
     let b: Vec<f32> = a.iter().map(|x| 2.0 * x).collect();
     let mut c = vec![0.0; a.len()];
 
-    // SAFETY: each pointer has `a.len()` elements.
-    device.run(|| unsafe {
-        kernels::sys::vector_add(a.len(), a.as_ptr(), b.as_ptr(), c.as_mut_ptr())
-    })?;
+    kernels::vector_add(&device, &a, &b, &mut c)?;
 
     assert!(
         c.iter().zip(&a).all(|(sum, x)| *sum == 3.0 * x),

@@ -4,7 +4,8 @@ mod argument;
 mod check;
 mod int;
 
-pub use argument::{Argument, DeviceInput, DeviceOutput, Input, Output, Seal};
+pub(crate) use argument::Seal;
+pub use argument::{Argument, DeviceInput, DeviceOutput, Input, Output};
 pub use check::{Check, infer};
 pub use int::Int;
 

@@ -93,10 +93,9 @@ impl<'scope> DataScope<'scope, '_> {
     ) -> Result<MappedMut<'scope, T>> {
         let (start, len) = (elements.as_mut_ptr(), elements.len());
         // SAFETY: this is `elements`, through the pointer that is kept.
-        self.map(start, len, true, |span| {
-            span.write(unsafe { slice::from_raw_parts(start, len) })
-        })
-        .map(MappedMut)
+        let elements = unsafe { slice::from_raw_parts(start, len) };
+        self.map(start, len, true, |span| span.write(elements))
+            .map(MappedMut)
     }
 
     /// Copies a slice back at the end, like `map(from: ...)`. It starts as zeros on the device.

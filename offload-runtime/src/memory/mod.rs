@@ -6,5 +6,5 @@ mod span;
 mod view;
 
 pub use buffer::DeviceBuffer;
-pub use span::Span;
+pub(crate) use span::Span;
 pub use view::{DeviceSlice, DeviceSliceMut};

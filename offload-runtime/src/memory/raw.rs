@@ -38,8 +38,8 @@ impl Allocation {
             .checked_add(slack)
             .filter(|size| isize::try_from(*size).is_ok())
         {
-            // SAFETY: a `Device` has a valid number.
             Some(size) => {
+                // SAFETY: a `Device` has a valid number.
                 unsafe { device.runtime.api().omp_target_alloc(size, device.id()) }.cast::<u8>()
             }
             None => ptr::null_mut(),
