@@ -176,6 +176,56 @@ impl Build {
         self
     }
 
+    /// Adds offload code that was built elsewhere: a fat object, an archive of them, or a bundle.
+    ///
+    /// It needs code for every architecture being built, from the same LLVM version. Code for a GPU
+    /// must be IR, which `clang -foffload-lto` keeps. It gets no bindings: declare its functions in
+    /// an `extern "C"` block.
+    pub fn import<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.imports.push(path.as_ref().into());
+        self
+    }
+
+    /// Adds the host and device IR of one source, text or bitcode, as `clang --save-temps` leaves them.
+    ///
+    /// For several architectures, call it with the same host file and each device file.
+    pub fn ir_pair<H: AsRef<Path>, D: AsRef<Path>>(&mut self, host: H, device: D) -> &mut Self {
+        self.settings
+            .ir_pairs
+            .push((host.as_ref().into(), device.as_ref().into()));
+        self
+    }
+
+    /// Adds device code as `.bc` or `.ll`, for regions to call. It joins each architecture that it fits.
+    pub fn device_library<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.device_libraries.push(path.as_ref().into());
+        self
+    }
+
+    /// Offers this library's `declare target` functions, and the headers in a folder, to the crates
+    /// that depend on this one. The package needs a `links` key. Its own sources find the
+    /// headers too.
+    pub fn share<P: AsRef<Path>>(&mut self, headers: P) -> &mut Self {
+        self.settings.share = Some(headers.as_ref().into());
+        self.include(headers)
+    }
+
+    /// Lets regions call and inline what a dependency [shares](Self::share), and finds its headers.
+    /// `links` is the `links` key of that package.
+    pub fn device_dependency(&mut self, links: impl AsRef<str>) -> &mut Self {
+        self.settings
+            .device_dependencies
+            .push(links.as_ref().into());
+        self
+    }
+
+    /// Also writes the library, after all passes, as a fat object that `clang -fopenmp` can link
+    /// into a C program. Given a folder, it writes `NAME.o` there.
+    pub fn export<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.export = Some(path.as_ref().into());
+        self
+    }
+
     /// Names a file in the package that holds a copy of the bindings for docs.rs, which has no LLVM.
     ///
     /// A build with `OFFLOAD_SAVE_BINDINGS=1` writes it. Any other build warns if it is out of date.

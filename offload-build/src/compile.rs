@@ -2,9 +2,10 @@
 
 use crate::context::{Context, Places, switch};
 use crate::exec::{self, Report};
+use crate::foreign::shared;
 use crate::settings::Settings;
 use crate::stages::{self, Library, Wanted};
-use crate::{Pass, compile_commands, docs_rs, identity, sources, targets, watch};
+use crate::{Pass, compile_commands, docs_rs, export, identity, sources, targets, watch};
 use offload_toolchain::{Diagnostic, Result, cargo};
 use std::fs;
 use std::sync::{Mutex, PoisonError};
@@ -62,6 +63,9 @@ fn build(settings: &Settings, name: &str) -> Result<()> {
         .try_for_each(Pass::validate)
         .map_err(in_library)?;
     let sources = sources::resolve(&settings.files, places).map_err(in_library)?;
+    if let Some(headers) = &settings.share {
+        shared::validate(headers, places).map_err(in_library)?;
+    }
     let targets = targets::resolve(name, &settings.archs, &context.llvm)?;
     let wanted = if switch("OFFLOAD_CHECK") {
         Wanted::Bindings
@@ -82,6 +86,10 @@ fn build(settings: &Settings, name: &str) -> Result<()> {
         return Err(failure.error);
     }
     docs_rs::save(&library)?;
+    export::save(&library)?;
+    if let Some(headers) = &settings.share {
+        shared::publish(name, headers, places)?;
+    }
     link(&library)
 }
 

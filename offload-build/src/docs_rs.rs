@@ -57,7 +57,7 @@ pub(crate) fn save(library: &Library<'_>) -> Result<()> {
     Ok(())
 }
 
-fn write_with_folder(path: &Path, bytes: &[u8]) -> Result<()> {
+pub(crate) fn write_with_folder(path: &Path, bytes: &[u8]) -> Result<()> {
     path.parent().map_or(Ok(()), |dir| {
         fs::create_dir_all(dir).map_err(|error| Diagnostic::io("create", dir, &error))
     })?;

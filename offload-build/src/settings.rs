@@ -19,6 +19,15 @@ pub(crate) struct Settings {
     pub(crate) archs: Vec<String>,
     pub(crate) passes: Vec<Pass>,
     pub(crate) pass_plugins: Vec<PathBuf>,
+    pub(crate) imports: Vec<PathBuf>,
+    /// The host's file, then the device's.
+    pub(crate) ir_pairs: Vec<(PathBuf, PathBuf)>,
+    pub(crate) device_libraries: Vec<PathBuf>,
+    /// The `links` names of dependencies.
+    pub(crate) device_dependencies: Vec<String>,
+    /// The folder of the headers to share.
+    pub(crate) share: Option<PathBuf>,
+    pub(crate) export: Option<PathBuf>,
     pub(crate) saved_bindings: Option<PathBuf>,
     /// Folders in which a new file would match a glob.
     pub(crate) glob_roots: Vec<PathBuf>,

@@ -75,6 +75,7 @@ pub(crate) fn inputs(library: &Library<'_>, files: &BTreeSet<PathBuf>) -> Result
     // The build script made these, so they are always newer than its start.
     for file in files
         .iter()
+        .chain(&library.foreign.files)
         .filter(|file| !file.starts_with(&places.out_dir))
     {
         cargo::watch(file)?;

@@ -164,7 +164,7 @@ fn identify_text(bytes: &[u8]) -> Kind {
         Some(arch) => Kind::Ptx {
             arch: arch.trim().to_owned(),
         },
-        None => Kind::Other("text that is not LLVM IR"),
+        None => Kind::Other("plain text"),
     }
 }
 

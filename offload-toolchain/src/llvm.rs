@@ -94,6 +94,24 @@ impl Llvm {
         self.version.major >= 22
     }
 
+    /// The architecture that clang labels host-offload code with. Its link step joins only equal labels.
+    pub fn cpu_arch_label(&self) -> &'static str {
+        if self.version.major >= 20 {
+            "generic"
+        } else {
+            ""
+        }
+    }
+
+    /// The pass that answers libdevice's questions about its GPU, as a module's pipeline names it.
+    pub fn nvvm_reflect_pass(&self) -> &'static str {
+        if self.version.major >= 21 {
+            "nvvm-reflect"
+        } else {
+            "function(nvvm-reflect)"
+        }
+    }
+
     /// Whether device `printf` links for a back end.
     pub fn has_device_printf(&self, backend: Backend) -> bool {
         backend != Backend::Amd || self.version.major >= 20

@@ -8,7 +8,7 @@ mod messages;
 mod schedule;
 mod tokens;
 
-pub(crate) use files::{short_hash, write_if_changed};
+pub(crate) use files::{hash, short_hash, write_if_changed};
 pub(crate) use job::Job;
 
 use crate::context::Places;

@@ -111,7 +111,7 @@ pub(crate) fn describe(symbol: &str) -> String {
 }
 
 /// Makes each edit, of a start, a length and new text, that does not lie within an earlier one.
-fn splice(text: &str, mut edits: Vec<(usize, usize, String)>) -> String {
+pub(super) fn splice(text: &str, mut edits: Vec<(usize, usize, String)>) -> String {
     edits.sort_by_key(|(start, ..)| *start);
     let (mut result, mut done) = (String::with_capacity(text.len()), 0);
     for (start, len, new) in &edits {

@@ -19,6 +19,20 @@ impl Symbol<'_> {
         contains(self.keywords, &format!(" {keyword} "))
     }
 
+    /// Whether a second definition of its name would be an error.
+    pub(crate) fn is_strong(&self) -> bool {
+        let yields = [
+            "weak",
+            "weak_odr",
+            "linkonce",
+            "linkonce_odr",
+            "common",
+            "appending",
+            "available_externally",
+        ];
+        self.is_defined && !self.is_local() && !yields.iter().any(|linkage| self.has(linkage))
+    }
+
     pub(crate) fn is_local(&self) -> bool {
         self.has("internal") || self.has("private")
     }
@@ -76,6 +90,14 @@ pub(crate) fn all(text: &str) -> Vec<Symbol<'_>> {
             .filter_map(function),
     );
     symbols
+}
+
+/// The names that the module defines for others to find.
+pub(crate) fn exported(text: &str) -> Vec<String> {
+    let visible = all(text)
+        .into_iter()
+        .filter(|symbol| symbol.is_defined && !symbol.is_local());
+    visible.map(|symbol| symbol.name.into_owned()).collect()
 }
 
 /// The functions and variables whose definitions mention `wanted`.

@@ -54,6 +54,23 @@ const KEYS: &[(&str, Setter)] = &[
     ("pass-plugins", |build, value| {
         paths(build, value).map(|paths| paths.into_iter().fold(build, Build::pass_plugin))
     }),
+    ("imports", |build, value| {
+        paths(build, value).map(|paths| paths.into_iter().fold(build, Build::import))
+    }),
+    ("ir-pairs", |build, value| {
+        value.items()?.iter().try_fold(build, ir_pair)
+    }),
+    ("device-libraries", |build, value| {
+        paths(build, value).map(|paths| paths.into_iter().fold(build, Build::device_library))
+    }),
+    ("device-dependencies", |build, value| {
+        Ok(value
+            .strings()?
+            .into_iter()
+            .fold(build, Build::device_dependency))
+    }),
+    ("share", |build, value| Ok(build.share(value.string()?))),
+    ("export", |build, value| Ok(build.export(value.string()?))),
     ("saved-bindings", |build, value| {
         Ok(build.saved_bindings(value.string()?))
     }),
@@ -97,6 +114,24 @@ fn arch<'b>(build: &'b mut Build, item: &Value<'_>) -> Result<&'b mut Build> {
         name.parse::<Arch>().map_err(|error| item.locate(error))?;
     }
     Ok(build.arch(name))
+}
+
+fn ir_pair<'b>(build: &'b mut Build, item: &Value<'_>) -> Result<&'b mut Build> {
+    const KEYS: [&str; 2] = ["host", "device"];
+    let entries = item.entries().unwrap_or_default();
+    if let Some(unknown) = entries.iter().find(|entry| !KEYS.contains(&entry.key)) {
+        return Err(unknown.unknown_key(&KEYS));
+    }
+    match (
+        KEYS.map(|key| entries.iter().find(|entry| entry.key == key)),
+        item.strings().as_deref(),
+    ) {
+        ([Some(host), Some(device)], _) => Ok(build.ir_pair(host.string()?, device.string()?)),
+        (_, Ok([host, device])) => Ok(build.ir_pair(host, device)),
+        _ => Err(item
+            .error("a pair needs a host file and a device file")
+            .help(r#"write it like ir-pairs = [{ host = "host.bc", device = "device.bc" }]"#)),
+    }
 }
 
 fn pass(item: &Value<'_>, new: fn(&str) -> Pass) -> Result<Pass> {

@@ -37,6 +37,12 @@ fn each_key_does_what_its_method_does() {
         passes = ["mem2reg", { pipeline = "loop-unroll", options = ["-unroll-count=2"], only = ["gpu"], after-optimization = true }]
         host-passes = ["dce"]
         pass-plugins = ["kernels/a.h"]
+        imports = ["kernels/a.h"]
+        ir-pairs = [{ host = "h.bc", device = "d.bc" }, ["h.ll", "d.ll"]]
+        device-libraries = ["kernels/b.c"]
+        device-dependencies = ["math"]
+        share = "include"
+        export = "z.o"
         saved-bindings = "saved.rs"
         [package.metadata.offload.libs.a]"#;
     let mut expected = Build::new();
@@ -64,6 +70,13 @@ fn each_key_does_what_its_method_does() {
     expected
         .host_passes("dce")
         .pass_plugin("kernels/a.h")
+        .import("kernels/a.h")
+        .ir_pair("h.bc", "d.bc")
+        .ir_pair("h.ll", "d.ll")
+        .device_library("kernels/b.c")
+        .device_dependency("math")
+        .share("include")
+        .export("z.o")
         .saved_bindings("saved.rs")
         .settings
         .glob_roots

@@ -3,6 +3,7 @@
 use crate::context::Context;
 use crate::exec::short_hash;
 use crate::flags::Flags;
+use crate::foreign::Foreign;
 use crate::plan::{File, Invocation};
 use crate::settings::Settings;
 use crate::sources::{Language, Source};
@@ -26,6 +27,7 @@ pub(crate) struct Library<'a> {
     pub(crate) context: &'a Context,
     pub(crate) settings: &'a Settings,
     pub(crate) sources: Vec<Source>,
+    pub(crate) foreign: Foreign,
     pub(crate) targets: Vec<Target>,
     pub(crate) wanted: Wanted,
     /// See [`crate::watch::header_names`].
@@ -43,6 +45,7 @@ impl<'a> Library<'a> {
         targets: Vec<Target>,
         wanted: Wanted,
     ) -> Result<Self> {
+        let foreign = Foreign::read(settings, context)?;
         let mut flags = BTreeMap::new();
         let include = format!(
             "-I{}",
@@ -55,6 +58,12 @@ impl<'a> Library<'a> {
             {
                 let mut own = Flags::new(context, settings, language, side)?;
                 own.args.push(include.clone());
+                own.args.extend(
+                    foreign
+                        .offers
+                        .iter()
+                        .map(|offer| format!("-I{}", offer.headers.display())),
+                );
                 flags.insert((language, side), own);
             }
         }
@@ -63,6 +72,7 @@ impl<'a> Library<'a> {
             context,
             settings,
             sources,
+            foreign,
             targets,
             wanted,
             header_names: String::new(),

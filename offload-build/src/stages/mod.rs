@@ -2,6 +2,8 @@
 
 mod backend;
 mod driver;
+mod export;
+mod foreign;
 mod front_end;
 mod host;
 mod interface;
@@ -11,6 +13,7 @@ mod passes;
 mod plugins;
 mod registration;
 
+pub(crate) use export::EXPORT;
 pub(crate) use interface::{BINDINGS, BINDINGS_FOR_DOCS, DOCS_HEADING};
 pub(crate) use library::{Library, Wanted};
 pub(crate) use package::SYSTEM_LIBRARIES;
@@ -38,12 +41,16 @@ struct Parts {
     interfaces: Vec<File>,
     /// IR, as text or bitcode.
     device_modules: BTreeMap<Arch, Vec<Piece>>,
+    /// Imported machine code for the host-offload device.
+    cpu_objects: Vec<Piece>,
+    /// Those of the device modules that come without a host side.
+    device_only: Vec<Piece>,
 }
 
 pub(crate) fn plan<'a>(library: &'a Library<'a>) -> Result<Plan<'a>> {
     let (mut plan, mut parts) = (Plan::default(), Parts::default());
     front_end::plan(&mut plan, library, &mut parts);
-    if parts.summaries.is_empty() {
+    if parts.summaries.is_empty() && library.foreign.units.iter().all(|unit| unit.host.is_none()) {
         return Err(
             Diagnostic::new(format!("`{}` has no sources", library.name))
                 .help("add one with `file`"),
@@ -53,12 +60,18 @@ pub(crate) fn plan<'a>(library: &'a Library<'a>) -> Result<Plan<'a>> {
     if library.wanted == Wanted::Bindings {
         return Ok(plan);
     }
+    foreign::plan(&mut plan, library, &mut parts)?;
     let plugins = plugins::plan(&mut plan, library)?;
     let summary = package::plan_summary(&mut plan, library, &parts.summaries);
     for module in &parts.host_modules {
         parts
             .host_objects
             .push(host::plan(&mut plan, library, module, &plugins));
+    }
+    if !parts.device_only.is_empty() {
+        let thunks =
+            foreign::host_calls::plan(&mut plan, library, &parts.host_objects, &parts.device_only);
+        parts.host_objects.push(thunks);
     }
     let mut images = Vec::new();
     for target in &library.targets {
@@ -70,11 +83,13 @@ pub(crate) fn plan<'a>(library: &'a Library<'a>) -> Result<Plan<'a>> {
             library,
             target,
             modules,
+            objects: parts.cpu_objects.clone(),
             summary: summary.clone(),
             plugins: plugins.clone(),
         };
         images.push((target.arch, backend::plan(&mut plan, device)));
     }
+    export::plan(&mut plan, library, &parts.host_objects);
     let merged = registration::plan(&mut plan, library, &parts.host_objects);
     package::plan(&mut plan, library, &merged, images, &summary);
     Ok(plan)

@@ -1,6 +1,7 @@
 //! Embeds the images in the host object, gives its symbols names of their own, and archives it.
 
 use super::Library;
+use super::foreign::host_calls;
 use super::registration::{DESCRIPTOR, IMAGES_END, TRAMPOLINE_SECTION};
 use crate::exec::Job;
 use crate::ir::summary::Summary;
@@ -76,6 +77,7 @@ pub(super) fn plan<'a>(
                 }
                 make_own(&mut editor, symbol, &summary, &suffix);
             }
+            host_calls::bind(&mut editor);
             editor.dissolve_comdats();
             job.write(
                 &needs,

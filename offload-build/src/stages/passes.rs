@@ -4,12 +4,13 @@ use super::Library;
 use super::front_end::first_missing;
 use super::plugins::Plugin;
 use crate::exec::Job;
-use crate::ir::names;
 use crate::ir::summary::Summary;
+use crate::ir::{names, symbols};
 use crate::pass::{Action, Transform};
 use crate::plan::{File, Invocation, Plan};
 use crate::{Ir, Pass};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
+use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, PoisonError};
 
@@ -37,11 +38,18 @@ impl<'a> Subject<'a, '_> {
         self.passes(is_late).next().is_some()
     }
 
+    /// What [`plan_passes`](Self::plan_passes) returns.
+    pub(super) fn after_passes(&self, ir: &File, is_late: bool) -> File {
+        self.passes(is_late)
+            .last()
+            .map_or(ir.clone(), |(number, _)| output_of(ir, number))
+    }
+
     /// Plans the passes that run before optimisation, or those after it. Returns the last one's text IR.
     pub(super) fn plan_passes(&self, plan: &mut Plan<'a>, ir: &File, is_late: bool) -> File {
         self.passes(is_late)
             .fold(ir.clone(), |input, (number, pass)| {
-                let output = ir.with_ending(&format!("pass-{number}.ll"));
+                let output = output_of(ir, number);
                 let name = match &pass.action {
                     Action::Pipeline(pipeline) => format!("`{pipeline}`"),
                     Action::Transform(_) => format!("the transform (pass {number})"),
@@ -85,6 +93,10 @@ impl<'a> Subject<'a, '_> {
     }
 }
 
+fn output_of(ir: &File, number: usize) -> File {
+    ir.with_ending(&format!("pass-{number}.ll"))
+}
+
 /// One pass on one module.
 struct Run {
     label: String,
@@ -126,10 +138,11 @@ impl Run {
         else {
             return Ok(());
         };
-        match first_missing(
-            &Summary::parse(&entries).entries,
-            &job.read_text(&self.output)?,
-        ) {
+        // Imported machine code has entries that no pass sees.
+        let mut entries = Summary::parse(&entries).entries;
+        let given = HashSet::<String>::from_iter(symbols::exported(&job.read_text(&self.input)?));
+        entries.retain(|entry| given.contains(entry));
+        match first_missing(&entries, &job.read_text(&self.output)?) {
             None => Ok(()),
             Some(lost) => Err(Diagnostic::new(format!(
                 "it removed {}, which the host looks up by name",

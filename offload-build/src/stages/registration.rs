@@ -20,7 +20,7 @@ pub(super) const IMAGES_END: &str = ".offload.images.end";
 pub(super) const TRAMPOLINE_SECTION: &str = ".text.offload_trampolines";
 
 const LAUNCH: &str = "__tgt_target_kernel";
-const RUNTIME_PREFIXES: [&str; 7] = [
+pub(super) const RUNTIME_PREFIXES: [&str; 7] = [
     "__tgt_",
     "__kmpc_",
     "omp_",

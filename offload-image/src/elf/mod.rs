@@ -79,3 +79,16 @@ fn string(table: &[u8], offset: u32) -> Result<&str> {
     text.to_str()
         .map_err(|_| Error::new(format!("the name {text:?} in it is not UTF-8")))
 }
+
+/// The contents of the first section with this name.
+pub fn section<'a>(bytes: &'a [u8], name: &str) -> Result<Option<&'a [u8]>> {
+    let file = File::parse(bytes)?;
+    let index = file.names.iter().position(|own| *own == name);
+    index.map(|index| file.contents(index)).transpose()
+}
+
+/// The version of the clang that made a file, such as `19.1.7`, if it says.
+pub fn clang_version(bytes: &[u8]) -> Option<String> {
+    let comment = String::from_utf8_lossy(section(bytes, ".comment").ok()??);
+    crate::ir::version_after(&comment, "clang version ")
+}

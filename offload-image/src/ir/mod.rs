@@ -38,11 +38,6 @@ impl Module {
         }
     }
 
-    /// The first number of [`Self::llvm`].
-    pub fn llvm_major(&self) -> Option<u32> {
-        self.llvm.as_ref()?.split('.').next()?.parse().ok()
-    }
-
     fn from_bitcode(bytes: &[u8]) -> Result<Self> {
         let mut module = Self {
             is_bitcode: true,
@@ -119,7 +114,7 @@ fn between(text: &str, start: &str, end: char) -> Option<String> {
     Some(text.split_once(start)?.1.split_once(end)?.0.to_owned())
 }
 
-fn version_after(text: &str, label: &str) -> Option<String> {
+pub(crate) fn version_after(text: &str, label: &str) -> Option<String> {
     let rest = text.split_once(label)?.1;
     let version = rest
         .split(|c: char| !c.is_ascii_digit() && c != '.')

@@ -92,7 +92,7 @@ fn names_cubins_and_lists_their_kernels() {
 fn names_what_is_not_code() {
     for (bytes, expected) in [
         (&b""[..], "an empty file"),
-        (b"int main() {}", "text that is not LLVM IR"),
+        (b"int main() {}", "plain text"),
         (b"\0\x01\x02", "binary data of an unknown format"),
         (b"!<thin>\n", "a thin archive"),
         (

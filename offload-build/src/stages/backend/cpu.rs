@@ -8,14 +8,16 @@ use offload_toolchain::{Result, Tool};
 
 pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, image: File) {
     let (subject, flags) = (device.subject(), device.flags());
-    let is_one_module =
+    let is_changed =
         subject.has_passes(false) || subject.has_passes(true) || !device.plugins.is_empty();
+    let is_one_module = (is_changed || device.has_outlet()) && !device.modules.is_empty();
     // ThinLTO inlines across files, and after an edit recompiles only what the edit reaches.
     let is_thin = !is_one_module && flags.is_optimised() && device.modules.len() > 1;
-    let mut objects = Vec::new();
+    let mut objects = Vec::from_iter(device.objects.iter().map(|object| object.file.clone()));
     if is_one_module {
         let linked = device.plan_link(plan);
         objects.push(host::plan_object(plan, &subject, &linked, flags));
+        device.plan_share(plan, &subject.after_passes(&linked, false));
     } else {
         for module in &device.modules {
             let object = module.file.with_ending("o");
@@ -31,6 +33,7 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, image: File) {
         }
     }
 
+    device.plan_export_objects(plan, &objects);
     let command = plan_link_command(plan, &device);
     let step = device
         .step(plan, "link")

@@ -12,6 +12,7 @@ use offload_toolchain::{Backend, Result, Tool};
 pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuTools) -> File {
     let linked = device.plan_link(plan);
     let after_passes = device.subject().plan_passes(plan, &linked, false);
+    device.plan_share(plan, &after_passes);
 
     // Kernels are simplified before they meet the runtime, as under clang's driver. A plugin may
     // add its passes to this pipeline.
@@ -42,7 +43,7 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
             .flatten()
             .map(|path| File::outside(path)),
     );
-    let (own, output) = (device.clone(), optimised.clone());
+    let (own, output, unlinked) = (device.clone(), optimised.clone(), simplified.clone());
     let step = device
         .step(plan, "link")
         .reads([&simplified, &device.summary, &runtime])
@@ -63,8 +64,14 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
                 Vec::from_iter(protected.chain(own.entries(job)?.entries)).join("\n"),
             )?;
             // A `globaldce` before this would remove runtime functions that it adds calls to.
+            // libdevice asks for its settings through calls that only this pass answers.
+            let reflect = if tools.cuda.is_some() {
+                own.library.context.llvm.nvvm_reflect_pass()
+            } else {
+                "no-op-module"
+            };
             let passes = [
-                format!("-passes=internalize,lto<O{}>", level(&own)),
+                format!("-passes=internalize,{reflect},lto<O{}>", level(&own)),
                 format!("-internalize-public-api-file={kept}"),
             ];
             job.run(
@@ -74,7 +81,15 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
             )?;
             undefined::check_module(job, &own, &job.read_text(&output)?)
         });
-    device.subject().plan_passes(plan, &optimised, true)
+    let finished = device.subject().plan_passes(plan, &optimised, true);
+    // Clang's link step adds the device runtime itself, and optimises the program as a whole.
+    let exported = if finished == optimised {
+        &unlinked
+    } else {
+        &finished
+    };
+    device.plan_export_ir(plan, exported, &math);
+    finished
 }
 
 /// Below 2, AMD's code does not link and ptxas rejects some kernels, so debug builds get 2 as well.

@@ -4,6 +4,7 @@ mod amd;
 mod cpu;
 mod gpu;
 mod nvidia;
+mod outlets;
 mod undefined;
 
 use super::passes::Subject;
@@ -24,6 +25,8 @@ pub(super) struct Device<'a> {
     pub(super) library: &'a Library<'a>,
     pub(super) target: &'a Target,
     pub(super) modules: Vec<Piece>,
+    /// Machine code, which only the host-offload device can link.
+    pub(super) objects: Vec<Piece>,
     /// Lists what the host will look up in the image.
     pub(super) summary: File,
     pub(super) plugins: Vec<Plugin>,

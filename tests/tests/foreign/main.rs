@@ -1,0 +1,7 @@
+//! Device code that was built elsewhere, is shared between crates, or is exported.
+
+mod elsewhere;
+mod export;
+mod imports;
+mod refusals;
+mod sharing;
