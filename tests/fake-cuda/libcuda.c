@@ -72,6 +72,11 @@ typedef struct {
   char **globals; // For each symbol, its device address once it has been asked for.
 } Module;
 
+typedef struct {
+  Gpu *gpu;
+  const char *name;
+} Function;
+
 static Gpu gpus[MAX_GPUS];
 static int gpu_count, log_file = -1;
 static Block *blocks;
@@ -367,11 +372,11 @@ int cuModuleGetGlobal_v2(char **address, size_t *size, Module *module, const cha
   return OK;
 }
 
-// A function's handle is its name.
-int cuModuleGetFunction(const char **function, Module *module, const char *name) {
+int cuModuleGetFunction(Function **function, Module *module, const char *name) {
   Elf64_Sym *symbol = find(module, name);
   if (!symbol || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC) return NOT_FOUND;
-  *function = module->names + symbol->st_name;
+  *function = malloc(sizeof **function);
+  **function = (Function){module->gpu, module->names + symbol->st_name};
   return OK;
 }
 
@@ -379,12 +384,12 @@ int cuFuncGetAttribute(int *value, int attribute) { *value = attribute == 0 ? 10
 int cuFuncGetParamInfo(void) { return INVALID_VALUE; }
 int cuOccupancyMaxPotentialBlockSize(int *grid, int *block) { *grid = 264; *block = 1024; return OK; }
 
-int cuLaunchKernel(const char *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
+// libomptarget may launch from a thread that has no current context.
+int cuLaunchKernel(Function *function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                    unsigned block_x, unsigned block_y, unsigned block_z) {
-  NEED_CONTEXT;
   unsigned grid = grid_x * grid_y * grid_z, block = block_x * block_y * block_z;
   if (grid == 0 || block == 0 || block > 1024) return INVALID_VALUE;
-  record("launch", current, " kernel=%s grid=%u block=%u", function, grid, block);
+  record("launch", function->gpu, " kernel=%s grid=%u block=%u", function->name, grid, block);
   return OK;
 }
 
