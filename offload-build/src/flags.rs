@@ -17,6 +17,8 @@ pub(crate) struct Flags {
     /// `0` to `3`, `s` or `z`.
     pub(crate) level: String,
     pub(crate) debug: bool,
+    /// `cargo offload ir` wants the optimised IR, the assembly and the remarks kept.
+    pub(crate) explains: bool,
 }
 
 impl Flags {
@@ -104,6 +106,11 @@ impl Flags {
                 args.push(flag);
             }
         }
+        let explain = device.and_then(|_| env::text("OFFLOAD_EXPLAIN"));
+        if explain.as_deref() == Some("remarks") {
+            // Remarks take their places from these.
+            args.push("-gline-tables-only".into());
+        }
         let debug_flag = args
             .iter()
             .rfind(|arg| arg.starts_with("-g") && !arg.starts_with("-gno-"));
@@ -121,6 +128,7 @@ impl Flags {
             args,
             level: level.into(),
             debug,
+            explains: explain.is_some(),
         })
     }
 

@@ -6,6 +6,7 @@ pub mod bundle;
 mod doctor;
 pub mod files;
 mod inspect;
+mod ir;
 mod kernel;
 mod libraries;
 mod new;
@@ -40,6 +41,8 @@ enum Command {
     Inspect(inspect::Args),
     /// Write the device images in a file to a folder
     Extract(inspect::ExtractArgs),
+    /// Show the package's device code at any stage, or what LLVM says about it
+    Ir(ir::Args),
     /// Run a command, and time its kernels and copies
     Profile(profile::Args),
     /// Pack programs with their runtime, for a machine that has no LLVM
@@ -55,6 +58,7 @@ impl Command {
             Self::New(args) => args.run()?,
             Self::Inspect(args) => args.run()?,
             Self::Extract(args) => args.run()?,
+            Self::Ir(args) => args.run()?,
             Self::Bundle(args) => args.run()?,
         }
         Ok(ExitCode::SUCCESS)

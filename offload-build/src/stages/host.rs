@@ -6,7 +6,7 @@ use super::{Library, Piece};
 use crate::flags::Flags;
 use crate::plan::{File, Invocation, Plan};
 use crate::sources::Language;
-use offload_toolchain::Tool;
+use offload_toolchain::{Arch, Tool};
 
 /// The host side of one source.
 pub(super) struct Module {
@@ -54,7 +54,8 @@ pub(super) fn plan_object<'a>(
     } else {
         &[]
     };
-    if subject.has_passes(true) || !plugins.is_empty() {
+    if subject.has_passes(true) || !plugins.is_empty() || flags.explains {
+        let remarks = flags.explains.then(|| optimised.with_ending("remarks"));
         let optimise = clang.clone().args(
             plugins
                 .iter()
@@ -64,15 +65,27 @@ pub(super) fn plan_object<'a>(
             .step(format!("optimise {}", subject.origin))
             .arch(subject.arch)
             .reads(plugins.iter().map(|plugin| &plugin.file));
-        step.reads([&ir]).writes([&optimised]).run(optimise.args([
-            "-S",
-            "-emit-llvm",
-            &ir.0,
-            "-o",
-            &optimised.0,
-        ]));
+        let optimise = optimise.args(remarks.iter().flat_map(|file| {
+            [
+                format!("-foptimization-record-file={file}"),
+                "-foptimization-record-passes=openmp-opt".into(),
+            ]
+        }));
+        step.reads([&ir])
+            .writes(&remarks)
+            .writes([&optimised])
+            .run(optimise.args(["-S", "-emit-llvm", &ir.0, "-o", &optimised.0]));
         ir = subject.plan_passes(plan, &optimised, true);
         clang = clang.args(["-Xclang", "-disable-llvm-passes"]);
+    }
+    if flags.explains {
+        let assembly = File(format!("{}/device.s", Arch::CPU));
+        let step = plan
+            .step(&task)
+            .arch(subject.arch)
+            .reads([&ir])
+            .writes([&assembly]);
+        step.run(clang.clone().args(["-S", &ir.0, "-o", &assembly.0]));
     }
     plan.step(task)
         .arch(subject.arch)

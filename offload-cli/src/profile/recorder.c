@@ -29,7 +29,6 @@ typedef struct {
 } Tool;
 
 static int events = -1;
-static int (*host_device)(void);
 
 // The region that this thread is in.
 static _Thread_local struct {
@@ -54,6 +53,19 @@ static void record(const char *kind, int device, uint64_t start, uint64_t durati
   // One write, so that lines from several threads and processes never mix.
   if (length < 0 || write(events, line, length) != length) perror("cargo offload profile");
   if (length >= 0) free(line);
+}
+
+// The handle of the library that holds an address.
+static void *reopen(const void *address, int flags) {
+  Dl_info module;
+  return dladdr(address, &module) ? dlopen(module.dli_fname, RTLD_LAZY | RTLD_NOLOAD | flags) : NULL;
+}
+
+// The host's number changes as devices open, and libomp's function of this name may not know it.
+static int host_device(const void *in_libomptarget) {
+  static _Thread_local int (*ask)(void);
+  if (!ask) ask = (int (*)(void))dlsym(reopen(in_libomptarget, 0), "omp_get_initial_device");
+  return ask ? ask() : -1;
 }
 
 // OMPT does not say which kernel runs, so offload's loader calls this before each launch. In every
@@ -101,7 +113,7 @@ static void on_data_operation(int endpoint, void *target_task, void *target, uin
   uint64_t duration = now() - copy_start;
   if (kind == TO_DEVICE)
     record("to-device", to_device, copy_start, duration, bytes, from, "");
-  else if (kind == FROM_DEVICE && to_device == host_device())
+  else if (kind == FROM_DEVICE && to_device == host_device(__builtin_return_address(0)))
     record("from-device", from_device, copy_start, duration, bytes, to, "");
   else if (kind == FROM_DEVICE)
     record("between-devices", to_device, copy_start, duration, bytes, from, "");
@@ -110,18 +122,13 @@ static void on_data_operation(int endpoint, void *target_task, void *target, uin
 
 static int initialize(Function (*lookup)(const char *), int initial_device, void *data) {
   (void)initial_device, (void)data;
-  // The host's number is the count of devices, which grows after this call.
-  Dl_info libomp, own;
-  if (!dladdr((void *)lookup, &libomp) || !dladdr((void *)initialize, &own)) return 0;
-  host_device = (int (*)(void))dlsym(dlopen(libomp.dli_fname, RTLD_LAZY | RTLD_NOLOAD), "omp_get_initial_device");
   // Lets the loader see offload_profiler_launch.
-  dlopen(own.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
-
+  reopen((void *)initialize, RTLD_GLOBAL);
   int (*subscribe)(int, Function) = (int (*)(int, Function))lookup("ompt_set_callback");
   subscribe(ON_TARGET, (Function)on_target);
   subscribe(ON_DATA_OPERATION, (Function)on_data_operation);
   subscribe(ON_SUBMIT, (Function)on_submit);
-  return host_device != NULL;
+  return 1;
 }
 
 static void finalize(void *data) { (void)data; }

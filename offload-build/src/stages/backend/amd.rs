@@ -13,6 +13,15 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, ir: &File, image
         .writes([&object])
         .run(llc);
 
+    if device.flags().explains {
+        let assembly = device.file("device.s");
+        let step = device
+            .step(plan, "generate code for")
+            .reads([ir])
+            .writes([&assembly]);
+        step.run(gpu::llc(&device).args([&ir.0, "-o", &assembly.0]));
+    }
+
     let lld = device.library.tool(Tool::Lld).args([
         "-shared",
         "--no-undefined",

@@ -10,7 +10,8 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, image: File) {
     let (subject, flags) = (device.subject(), device.flags());
     let is_changed =
         subject.has_passes(false) || subject.has_passes(true) || !device.plugins.is_empty();
-    let is_one_module = (is_changed || device.has_outlet()) && !device.modules.is_empty();
+    let is_one_module =
+        (is_changed || device.has_outlet() || flags.explains) && !device.modules.is_empty();
     // ThinLTO inlines across files, and after an edit recompiles only what the edit reaches.
     let is_thin = !is_one_module && flags.is_optimised() && device.modules.len() > 1;
     let mut objects = Vec::from_iter(device.objects.iter().map(|object| object.file.clone()));

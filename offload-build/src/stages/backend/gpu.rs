@@ -21,17 +21,22 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
         .plugins
         .iter()
         .map(|plugin| format!("-load-pass-plugin={}", plugin.argument()));
-    let simplify = opt(device).args(plugins).args([
-        &format!("-passes=lto-pre-link<O{}>", level(device)),
-        &after_passes.0,
-        "-o",
-        &simplified.0,
-    ]);
+    let remarks = remarks_beside(device, &simplified);
+    let simplify = opt(device)
+        .args(remark_options(&remarks))
+        .args(plugins)
+        .args([
+            &format!("-passes=lto-pre-link<O{}>", level(device)),
+            &after_passes.0,
+            "-o",
+            &simplified.0,
+        ]);
     let step = device
         .step(plan, "optimise")
         .reads(device.plugins.iter().map(|plugin| &plugin.file));
     step.reads([&after_passes])
         .writes([&simplified])
+        .writes(&remarks)
         .run(simplify);
 
     let optimised = device.file("linked.optimized.ll");
@@ -43,11 +48,13 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
             .flatten()
             .map(|path| File::outside(path)),
     );
+    let remarks = remarks_beside(device, &optimised);
     let (own, output, unlinked) = (device.clone(), optimised.clone(), simplified.clone());
     let step = device
         .step(plan, "link")
         .reads([&simplified, &device.summary, &runtime])
         .reads(&math)
+        .writes(&remarks)
         .writes([&optimised]);
     step.key(opt(device).args)
         .key([level(device)])
@@ -77,6 +84,7 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
             job.run(
                 &opt(&own)
                     .args(passes)
+                    .args(remark_options(&remarks))
                     .args(["-S", &whole.0, "-o", &output.0]),
             )?;
             undefined::check_module(job, &own, &job.read_text(&output)?)
@@ -95,6 +103,22 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
 /// Below 2, AMD's code does not link and ptxas rejects some kernels, so debug builds get 2 as well.
 pub(super) fn level(device: &Device<'_>) -> u32 {
     if device.flags().level == "3" { 3 } else { 2 }
+}
+
+fn remarks_beside(device: &Device<'_>, output: &File) -> Option<File> {
+    device
+        .flags()
+        .explains
+        .then(|| output.with_ending("remarks"))
+}
+
+fn remark_options(file: &Option<File>) -> impl Iterator<Item = String> {
+    file.iter().flat_map(|file| {
+        [
+            format!("-pass-remarks-output={file}"),
+            "-pass-remarks-filter=openmp-opt".into(),
+        ]
+    })
 }
 
 fn opt(device: &Device<'_>) -> Invocation {

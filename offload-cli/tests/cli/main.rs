@@ -1,0 +1,10 @@
+//! Tests of `cargo offload`, run as a user runs it.
+
+mod bundle;
+mod doctor;
+mod inspect;
+mod ir;
+mod journey;
+mod profile;
+mod setup;
+mod support;
