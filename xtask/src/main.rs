@@ -1,5 +1,6 @@
 //! The chores of this repository.
 
+mod gpu_check;
 mod needs;
 
 use clap::Parser;
@@ -25,6 +26,8 @@ enum Task {
     },
     /// Print every benchmark as a ratio to its peer
     Bench(Rest),
+    /// Make one file that checks and times everything on a machine with a GPU
+    GpuCheck(gpu_check::Args),
 }
 
 #[derive(clap::Args)]
@@ -60,6 +63,7 @@ fn run(task: Task) -> Result<()> {
             }
             Ok(())
         }
+        Task::GpuCheck(args) => args.run(),
         Task::Bench(rest) => {
             needs::of_checks().satisfy(Mode::Install)?;
             announce(cargo("run --release --package offload-benches --").args(rest.args))

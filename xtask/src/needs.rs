@@ -2,7 +2,7 @@
 
 use offload_cli::setup::Needs;
 use offload_gpu::Vendor;
-use offload_toolchain::env;
+use offload_toolchain::{Llvm, env};
 
 /// The versions of LLVM that the checks cover.
 const LLVM_VERSIONS: [u32; 2] = [19, 22];
@@ -25,6 +25,18 @@ pub(crate) fn of_checks() -> Needs {
         cuda: true,
         amd: true,
         packages: TEST_PACKAGES.iter().flat_map(for_each_llvm).collect(),
+    }
+}
+
+/// The LLVM that has device runtimes for GPUs, with its driver's tools.
+pub(crate) fn of_gpu_check() -> Needs {
+    Needs {
+        llvm: vec![Llvm::BASELINE],
+        packages: vec![
+            format!("clang-tools-{}", Llvm::BASELINE),
+            "xz-utils".to_owned(),
+        ],
+        ..Needs::default()
     }
 }
 
