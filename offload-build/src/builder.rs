@@ -1,7 +1,8 @@
 //! The builder. It only collects settings.
 
+use crate::compile::{AfterError, compile};
 use crate::settings::Settings;
-use crate::{Error, Ir, Pass, compile, manifest};
+use crate::{Error, Ir, Pass, manifest};
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -238,13 +239,13 @@ impl Build {
     ///
     /// On an error it prints it and ends the build script.
     pub fn compile(&self, name: &str) {
-        if let Err(Error(error)) = self.try_compile(name) {
+        if let Err(error) = compile(&self.settings, name, AfterError::Ends) {
             offload_toolchain::cargo::fail(&error);
         }
     }
 
     /// Like [`compile`](Self::compile), but returns the error.
     pub fn try_compile(&self, name: &str) -> Result<(), Error> {
-        compile::compile(&self.settings, name).map_err(Error)
+        compile(&self.settings, name, AfterError::MayGoOn).map_err(Error)
     }
 }

@@ -13,7 +13,15 @@ use std::sync::{Mutex, PoisonError};
 /// How often to start again because a source was saved during the build.
 const RESTARTS: usize = 4;
 
-pub(crate) fn compile(settings: &Settings, name: &str) -> Result<()> {
+/// What the build script does after an error.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum AfterError {
+    /// Cargo will run it again in any case, and would show each directive above the error.
+    Ends,
+    MayGoOn,
+}
+
+pub(crate) fn compile(settings: &Settings, name: &str, after_error: AfterError) -> Result<()> {
     let name = library_name(name)?;
     // It also keeps two threads from building in one folder.
     static BUILT: Mutex<Vec<String>> = Mutex::new(Vec::new());
@@ -27,10 +35,12 @@ pub(crate) fn compile(settings: &Settings, name: &str) -> Result<()> {
     let result = if cargo::on_docs_rs() {
         docs_rs::restore(settings, name, &Places::from_cargo()?)
     } else {
-        build(settings, name)
+        build(settings, name, after_error)
     };
     built.extend(result.is_ok().then(|| name.to_owned()));
-    cargo::watch_variables()?;
+    if result.is_ok() || after_error == AfterError::MayGoOn {
+        cargo::watch_variables()?;
+    }
     result
 }
 
@@ -53,7 +63,7 @@ fn library_name(given: &str) -> Result<&str> {
     )
 }
 
-fn build(settings: &Settings, name: &str) -> Result<()> {
+fn build(settings: &Settings, name: &str, after_error: AfterError) -> Result<()> {
     let in_library = |error: Diagnostic| error.context(format_args!("cannot build `{name}`"));
     let context = Context::from_cargo().map_err(in_library)?;
     let places = &context.places;
@@ -81,7 +91,9 @@ fn build(settings: &Settings, name: &str) -> Result<()> {
         .messages
         .iter()
         .for_each(|message| cargo::warn(message));
-    watch::inputs(&library, &report.inputs)?;
+    if report.failure.is_none() || after_error == AfterError::MayGoOn {
+        watch::inputs(&library, &report.inputs)?;
+    }
     if let Some(failure) = report.failure {
         return Err(failure.error);
     }

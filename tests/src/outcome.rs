@@ -62,17 +62,19 @@ impl Outcome {
 
 impl fmt::Display for Outcome {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let stdout = self
-            .stdout
-            .lines()
-            .filter(|line| !line.starts_with("{\"reason\":"));
+        let without_cargo_chatter = |text: &str| {
+            let is_chatter = |line: &str| {
+                ["{\"reason\":", "cargo::rerun-if", "Compiling ", "Blocking "]
+                    .iter()
+                    .any(|start| line.trim_start().starts_with(start))
+            };
+            Vec::from_iter(text.lines().filter(|line| !is_chatter(line))).join("\n")
+        };
+        let [stdout, stderr] = [&self.stdout, &self.stderr].map(|text| without_cargo_chatter(text));
         write!(
             f,
-            "{}\n{}\n--- stdout\n{}\n--- stderr\n{}",
-            self.command,
-            self.status,
-            Vec::from_iter(stdout).join("\n"),
-            self.stderr
+            "{}\n{}\n--- stdout\n{stdout}\n--- stderr\n{stderr}",
+            self.command, self.status
         )
     }
 }

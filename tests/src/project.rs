@@ -26,6 +26,9 @@ pub struct Project {
 }
 
 impl Project {
+    /// The profile that a manifest must have to share its dependencies' builds with the others.
+    pub const PROFILE: &str = "[profile.dev]\ndebug = \"line-tables-only\"\nincremental = false\n";
+
     /// An empty package with a manifest. It builds with LLVM 19, in debug, until told otherwise.
     pub fn new(name: &str) -> Self {
         Self::in_folder(name, name)
@@ -50,11 +53,13 @@ impl Project {
 
     /// Writes the manifest. `more` continues its `[dependencies]` table, and may start others.
     pub fn manifest(&self, more: &str) -> &Self {
-        let settings =
-            "[workspace]\n[profile.dev]\ndebug = \"line-tables-only\"\nincremental = false\n";
         self.write(
             "Cargo.toml",
-            format!("{settings}{}{more}\n", Self::package(&self.name)),
+            format!(
+                "[workspace]\n{}{}{more}\n",
+                Self::PROFILE,
+                Self::package(&self.name)
+            ),
         )
     }
 

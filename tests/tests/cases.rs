@@ -1,0 +1,112 @@
+//! Every library in `tests/cases`, all linked into one program.
+
+use offload_tests::{FakeGpus, LLVMS, Outcome, Profile, Project, root, run};
+use std::fs;
+
+const PROFILES: [Profile; 2] = [Profile::Debug, Profile::Release];
+
+fn cases() -> Vec<String> {
+    let entries = fs::read_dir(root().join("tests/cases")).unwrap().flatten();
+    let mut names: Vec<_> = entries
+        .filter(|entry| entry.path().is_dir())
+        .map(|entry| entry.file_name().into_string().unwrap())
+        .collect();
+    names.sort();
+    assert!(names.len() >= 8);
+    names
+}
+
+/// A program that runs the case that its argument names.
+fn project(name: &str, cases: &[String]) -> Project {
+    let project = Project::new(name);
+    let (mut tables, mut modules, mut arms) = (String::new(), String::new(), String::new());
+    for (index, case) in cases.iter().enumerate() {
+        tables += &format!(
+            "[package.metadata.offload.libs.{case}]\nfiles = [\"cases/{case}/**/*.c*\"]\n"
+        );
+        modules += &format!("mod case{index} {{ offload_runtime::include_kernels!({case:?}); }}\n");
+        arms += &format!("{case:?} => case{index}::sys::run_case,\n");
+    }
+    let main = r#"
+        let device = offload_runtime::Device::best()?;
+        assert_eq!(device.run(|| unsafe { case() })?, 0);
+        println!("right on {device}");
+        Ok(())"#;
+    let choose = format!(
+        "let case = match &*std::env::args().nth(1).unwrap() {{ {arms} _ => unreachable!() }};"
+    );
+    project
+        .manifest(&tables)
+        .copy("tests/cases", "cases")
+        .build_script("offload_build::from_manifest();");
+    project.write(
+        "src/main.rs",
+        format!("{modules} fn main() -> offload_runtime::Result<()> {{ {choose} {main} }}"),
+    );
+    project
+}
+
+/// Builds and runs each case, and has the runtime itself confirm that it launched a kernel.
+fn check(project: &Project, cases: &[String]) -> Outcome {
+    let build = project.build().ok();
+    for case in cases {
+        let outcome = run(project.program().arg(case).env("LIBOMPTARGET_INFO", "16"))
+            .ok()
+            .says(&["right on host-offload device"]);
+        assert_eq!(
+            outcome.stderr.contains("Launching kernel"),
+            case != "no-device-code",
+            "{outcome}"
+        );
+    }
+    build
+}
+
+#[test]
+fn pass_on_each_llvm_in_each_profile() {
+    let project = project("cases", &cases()).env("OFFLOAD_ARCH", "cpu");
+    for (llvm, profile) in LLVMS
+        .into_iter()
+        .flat_map(|llvm| PROFILES.map(|profile| (llvm, profile)))
+    {
+        let build = check(&project.llvm(llvm).profile(profile), &cases());
+        assert_eq!(
+            build.stderr.matches("has no target regions").count(),
+            1,
+            "{build}"
+        );
+        build.says(&["`no-device-code` has no target regions"]);
+    }
+}
+
+#[test]
+fn build_for_nvidia_and_run_with_or_without_a_gpu() {
+    let project = project("cases-nvidia", &cases()).env("OFFLOAD_ARCH", "sm_80,sm_90,cpu");
+    for project in PROFILES.map(|profile| project.profile(profile)) {
+        check(&project, &cases());
+        // The fake computes nothing, but the runtime looks up every kernel and global in its cubins.
+        let gpus = FakeGpus::new("Fake H100:90:1024");
+        let outcome = run(gpus.attach(project.program().arg("header-regions")));
+        assert!(!outcome.stderr.contains("omptarget"), "{outcome}");
+        assert_eq!(
+            gpus.events("load"),
+            vec!["device=0 sm=90"; cases().len() - 1]
+        );
+    }
+}
+
+#[test]
+fn build_for_amd_unless_they_print() {
+    let mut cases = cases();
+    cases.retain(|case| case != "generic-mode");
+    let project = project("cases-amd", &cases).env("OFFLOAD_ARCH", "gfx90a,cpu");
+    for profile in PROFILES {
+        check(&project.profile(profile), &cases);
+    }
+    let printing = self::project("cases-amd-printf", &["generic-mode".into()])
+        .env("OFFLOAD_ARCH", "gfx90a,cpu");
+    printing.build().failed().says(&[
+        "LLVM 19 has no device printf for gfx90a",
+        "the region in `run_case` at line 6",
+    ]);
+}
