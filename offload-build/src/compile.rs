@@ -159,11 +159,13 @@ fn link(library: &Library<'_>) -> Result<()> {
         "rustc-link-search",
         &format!("native={}", cargo::path_text(&work_dir)?),
     )?;
+    // rustc unpacks all whole archives into one folder, where two of one name would collide.
+    let unique = format!("{}{}", library.name, library.symbol_suffix());
+    let alias = work_dir.join(format!("lib{unique}.a"));
+    std::os::unix::fs::symlink(library.archive().0, &alias)
+        .map_err(|error| Diagnostic::io("create", &alias, &error))?;
     // Whole, or a library that nobody calls would not register.
-    cargo::directive(
-        "rustc-link-lib",
-        &format!("static:+whole-archive={}", library.name),
-    )?;
+    cargo::directive("rustc-link-lib", &format!("static:+whole-archive={unique}"))?;
     // Cargo gives that to the package's library target alone, if it has one. This serves its
     // programs and tests that include the kernels without using that target.
     cargo::directive(

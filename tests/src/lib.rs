@@ -3,10 +3,12 @@
 mod fake_gpus;
 mod outcome;
 mod project;
+mod script;
 
 pub use fake_gpus::FakeGpus;
 pub use outcome::{Outcome, run};
 pub use project::{Profile, Project};
+pub use script::Script;
 
 use offload_toolchain::{Host, Llvm};
 use std::path::{Path, PathBuf};

@@ -209,22 +209,32 @@ impl Project {
             .arg("--message-format=json-render-diagnostics"))
     }
 
-    /// Builds, and returns the folder in which this package's library `name` was made.
+    /// Builds, and returns the package's `OUT_DIR`.
     #[track_caller]
-    pub fn library_dir(&self, name: &str) -> PathBuf {
+    pub fn out_dir(&self) -> PathBuf {
         let build = self.build().ok();
         let out_dirs = Message::parse_stream(build.stdout.as_bytes())
             .flatten()
             .filter_map(|message| match message {
-                Message::BuildScriptExecuted(script) => {
-                    Some(script.out_dir.as_std_path().join("offload").join(name))
-                }
+                Message::BuildScriptExecuted(script) => Some(script.out_dir.into_std_path_buf()),
                 _ => None,
             });
+        let is_own = |dir: &PathBuf| {
+            let folder = dir
+                .parent()
+                .and_then(|dir| dir.file_name()?.to_str()?.rsplit_once('-'));
+            folder.is_some_and(|(package, _)| package == self.name)
+        };
         out_dirs
-            .filter(|dir| dir.is_dir())
+            .filter(is_own)
             .last()
-            .unwrap_or_else(|| panic!("no library `{name}`: {build}"))
+            .unwrap_or_else(|| panic!("no build script ran: {build}"))
+    }
+
+    /// Builds, and returns the folder in which this package's library `name` was made.
+    #[track_caller]
+    pub fn library_dir(&self, name: &str) -> PathBuf {
+        self.out_dir().join("offload").join(name)
     }
 
     /// The built program, on a machine whose real GPUs are hidden, with fallback forbidden.

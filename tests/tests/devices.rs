@@ -84,10 +84,14 @@ static MANY: LazyLock<Project> = LazyLock::new(|| {
 const H100: &str = "Fake H100:90:1024";
 const CPU_LINE: &str = "0 host-offload device (cpu) None None -> 1 / 1\n";
 
-/// The program, without the `OMP_TARGET_OFFLOAD=mandatory` that users do not set.
+/// The program, without the `OMP_TARGET_OFFLOAD=mandatory` that users do not set, and with room
+/// for the kernel's teams on a small machine.
 fn command(project: &Project, argument: &str) -> Command {
     let mut command = project.program();
-    command.arg(argument).env_remove("OMP_TARGET_OFFLOAD");
+    command
+        .arg(argument)
+        .env_remove("OMP_TARGET_OFFLOAD")
+        .env("KMP_TEAMS_THREAD_LIMIT", "256");
     command
 }
 

@@ -123,7 +123,7 @@ impl<'a> Library<'a> {
     }
 
     /// What follows the name of each symbol that the library defines, so that no other has it.
-    pub(super) fn symbol_suffix(&self) -> String {
+    pub(crate) fn symbol_suffix(&self) -> String {
         format!(".offload.{}", self.id_of(""))
     }
 
