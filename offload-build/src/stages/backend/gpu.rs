@@ -8,6 +8,13 @@ use crate::plan::{File, Invocation, Plan};
 use crate::targets::GpuTools;
 use offload_toolchain::{Backend, Result, Tool};
 
+/// Replaces the runtime's, which prints, where nothing can. A failed assertion still stops the kernel.
+const ASSERT_WITHOUT_MESSAGE: &str = "declare void @llvm.trap()
+define hidden void @__assert_fail(ptr, ptr, i32, ptr) noreturn nounwind {
+  call void @llvm.trap()
+  unreachable
+}";
+
 /// Returns text IR that is ready for code generation.
 pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuTools) -> File {
     let linked = device.plan_link(plan);
@@ -160,11 +167,18 @@ fn link_libraries(
         "__ocml_"
     };
     let uses_math = ir::find(&job.read(code)?, prefix).is_some();
-    job.run(
-        &link(code, &with_runtime)
-            .arg(tools.device_runtime.display())
-            .args((!uses_math).then_some("-S")),
-    )?;
+    let mut first = link(code, &with_runtime).arg(tools.device_runtime.display());
+    if !device
+        .library
+        .context
+        .llvm
+        .has_device_printf(device.target.arch.backend())
+    {
+        let assert = job.scratch("assert.ll");
+        job.write(&assert, ASSERT_WITHOUT_MESSAGE)?;
+        first = first.arg(assert);
+    }
+    job.run(&first.args((!uses_math).then_some("-S")))?;
     if !uses_math {
         return Ok(with_runtime);
     }

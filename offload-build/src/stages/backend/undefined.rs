@@ -107,7 +107,7 @@ fn demangle(job: &Job<'_>, device: &Device<'_>, text: String) -> String {
 
 fn help(device: &Device<'_>, name: &str) -> String {
     let (arch, llvm) = (device.target.arch, &device.library.context.llvm);
-    let is_printing = name.contains("printf") || matches!(name, "puts" | "putchar");
+    let is_printing = name.contains("printf") || matches!(name, "stdout" | "puts" | "putchar");
     if is_printing && !llvm.has_device_printf(arch.backend()) {
         format!(
             "LLVM {} has no device printf for {arch}: put the call under `#ifndef __AMDGCN__`",
