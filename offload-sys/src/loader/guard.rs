@@ -1,11 +1,12 @@
 //! Stands between a library and the runtime's target constructs. The runtime aborts on a failed
 //! launch and is silent about a fallback, so each launch is checked here first.
 
-use super::{Library, Problem, Runtime, runtime};
+use super::{Library, Problem, Runtime, Slot, runtime};
 use std::cell::{Cell, RefCell};
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 type Opaque = *mut c_void;
 
@@ -83,6 +84,9 @@ pub fn set_map_observer(observer: MapObserver) {
     OBSERVER.get_or_init(|| observer);
 }
 
+/// Whether any call has been given a device. A team's threads inherit that choice.
+static HAS_CHOSEN: AtomicBool = AtomicBool::new(false);
+
 thread_local! {
     static CATCHING: Cell<bool> = const { Cell::new(false) };
     static REFUSAL: RefCell<Option<Problem>> = const { RefCell::new(None) };
@@ -97,6 +101,10 @@ pub fn catch_refusal<T>(body: impl FnOnce() -> T) -> Result<T, Problem> {
             CATCHING.set(self.0);
             swap_refusal(self.1.take());
         }
+    }
+    // Only the first call writes, so that threads do not contend for it.
+    if !HAS_CHOSEN.load(Ordering::Relaxed) {
+        HAS_CHOSEN.store(true, Ordering::Relaxed);
     }
     let _outer = Outer(CATCHING.replace(true), swap_refusal(None));
     let value = body();
@@ -138,10 +146,10 @@ fn destination(runtime: &Runtime, requested: i64) -> Result<Destination, Problem
         return Ok(Destination::Host);
     }
     let slot = runtime.slot(id)?;
-    // A call that no `Device` surrounds gets device 0, which nobody chose.
+    // A program that uses no `Device` gets device 0, which nobody chose.
     if requested == DEFAULT_DEVICE
         && id == 0
-        && !CATCHING.get()
+        && !HAS_CHOSEN.load(Ordering::Relaxed)
         && default_from_environment().is_none()
     {
         runtime.announce_choice(slot);
@@ -191,6 +199,32 @@ impl MapList {
     }
 }
 
+/// Runs `launch` on a thread that belongs to no team, and waits for it.
+///
+/// # Safety
+///
+/// What `launch` uses must be usable from another thread while this one waits.
+unsafe fn on_new_thread(launch: impl Fn() -> i32) -> i32 {
+    /// As much as a main thread has.
+    const STACK_SIZE: usize = 8 << 20;
+    struct Lent<'a>(&'a dyn Fn() -> i32);
+    // SAFETY: the caller promises it.
+    unsafe impl Sync for Lent<'_> {}
+    let lent = &Lent(&launch);
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new()
+            .stack_size(STACK_SIZE)
+            .spawn_scoped(scope, move || {
+                let Lent(launch) = lent;
+                launch()
+            });
+        thread
+            .ok()
+            .and_then(|thread| thread.join().ok())
+            .unwrap_or_else(&launch)
+    })
+}
+
 /// `__tgt_target_kernel`, with the library that calls it.
 pub(super) unsafe extern "C" fn launch(
     library: &Library,
@@ -229,10 +263,20 @@ pub(super) unsafe extern "C" fn launch(
             (*args).flags &= !NOWAIT;
             observe(MapEvent::Enter);
         }
-        super::profiler::announce_launch(library, region);
-        let status = {
+        let go = |device| {
+            super::profiler::announce_launch(library, region);
             let _api = runtime.api();
             (runtime.internals.launch)(location, device, teams, threads, region, args)
+        };
+        let status = match destination {
+            // The kernel would inherit this thread's place in a team, and `teams` aborts there.
+            Destination::Device(id)
+                if runtime.slots[id] == Slot::Cpu && runtime.api.omp_in_parallel() != 0 =>
+            {
+                (*args).flags &= !NOWAIT;
+                on_new_thread(|| go(id as i64))
+            }
+            _ => go(device),
         };
         if let Some(observe) = &observer {
             observe(MapEvent::Exit);
