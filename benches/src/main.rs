@@ -1,13 +1,21 @@
 //! `cargo xtask bench [GROUP]...`. Each line gives what was measured and its median, the peer and
 //! its median, and the ratio of the two with its quartiles.
 
+mod builds;
+mod code_quality;
+mod driver;
 mod measure;
 mod start_up;
 
 use std::process::ExitCode;
 
 /// Each group builds what it needs as a user's project, with the harness of the tests.
-const GROUPS: &[(&str, fn())] = &[("start-up", start_up::run)];
+const GROUPS: &[(&str, fn())] = &[
+    ("builds", builds::run),
+    ("first-build", builds::first_build),
+    ("code-quality", code_quality::run),
+    ("start-up", start_up::run),
+];
 
 fn main() -> ExitCode {
     let wanted = Vec::from_iter(std::env::args().skip(1));

@@ -13,6 +13,8 @@ const TEST_PACKAGES: &[&str] = &[
     "llvm-{llvm}-dev",
     // The offloading tools of clang's own driver, which is the peer of many checks.
     "clang-tools-{llvm}",
+    // The peer of the build benchmarks.
+    "ninja-build",
     // Bundles.
     "xz-utils",
 ];

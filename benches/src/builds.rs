@@ -1,0 +1,233 @@
+//! `compile()` with its bindings, in the unoptimised build script that Cargo makes, beside the
+//! driver's compile and link.
+
+use crate::driver;
+use crate::measure::{compare, time};
+use offload_tests::{Profile, Project, Script};
+use std::cell::Cell;
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+const ROUNDS: usize = 7;
+const THREE_GPUS: &str = "sm_80,sm_86,sm_90";
+
+/// Three kernels with safe wrappers. One calls a function of the first file.
+fn source(file: usize, version: usize) -> String {
+    let weight = if file == 0 {
+        "float weight(float x) { return x * x * (3 - 2 * x); }"
+    } else {
+        "float weight(float x);"
+    };
+    format!(
+        "#include <math.h>
+#include <offload.h>
+#include <stddef.h>
+#pragma omp begin declare target
+{weight}
+#pragma omp end declare target
+OFFLOAD_SAFE void axpy_{file}(OFFLOAD_INFER size_t n, float a, const float *x, float *y) {{
+#pragma omp target teams distribute parallel for map(to : x[0 : n]) map(tofrom : y[0 : n])
+  for (size_t i = 0; i < n; i++) y[i] += a * weight(x[i]) + {version};
+}}
+OFFLOAD_SAFE double norm_{file}(OFFLOAD_INFER size_t n, const double *x) {{
+  double sum = 0;
+#pragma omp target teams distribute parallel for map(to : x[0 : n]) reduction(+ : sum)
+  for (size_t i = 0; i < n; i++) sum += x[i] * x[i];
+  return sqrt(sum);
+}}
+OFFLOAD_SAFE void wave_{file}(OFFLOAD_INFER size_t n, const float *x, float *y) {{
+#pragma omp target teams distribute parallel for map(to : x[0 : n]) map(from : y[0 : n])
+  for (size_t i = 0; i < n; i++) y[i] = expf(-x[i]) * {file} + x[i];
+}}
+"
+    )
+}
+
+struct Bench {
+    project: Project,
+    script: Script,
+    jobs: usize,
+    version: Cell<usize>,
+}
+
+impl Bench {
+    fn new() -> Self {
+        let project = Project::new("bench-builds").profile(Profile::Release);
+        project.write("src/main.rs", "fn main() {}");
+        for file in 0..80 {
+            project.write(&format!("kernels/{file}.c"), source(file, 0));
+        }
+        let body = r#"if let Ok(count) = case.parse() { Build::new().files((0..count).map(|file: u32| format!("kernels/{file}.c"))).compile("k") }"#;
+        let script = Script::new(&project, body);
+        Self {
+            project,
+            script,
+            jobs: std::thread::available_parallelism().unwrap().get(),
+            version: Cell::new(0),
+        }
+    }
+
+    fn clean(&self) -> &Self {
+        let _ = fs::remove_dir_all(self.project.dir().join("out"));
+        fs::create_dir(self.project.dir().join("out")).unwrap();
+        self
+    }
+
+    fn edit(&self) -> &Self {
+        self.version.set(self.version.get() + 1);
+        self.touch()
+    }
+
+    fn touch(&self) -> &Self {
+        self.project
+            .write("kernels/3.c", source(3, self.version.get()));
+        // A file that was written in the same tick of the clock might still be changing.
+        std::thread::sleep(Duration::from_millis(20));
+        self
+    }
+
+    fn offload(&self, files: usize, archs: &str) -> Command {
+        let mut script = self.script.command(
+            &files.to_string(),
+            self.project.dir(),
+            &self.project.dir().join("out"),
+        );
+        script
+            .env("OFFLOAD_ARCH", archs)
+            .env("NUM_JOBS", self.jobs.to_string());
+        script
+    }
+
+    /// The driver's eight compiles and its link, as a file for ninja.
+    fn ninja(&self, archs: &str, jobs: usize) -> Command {
+        let lto = if archs == "cpu" { "" } else { "-foffload-lto" };
+        let clang = shlex::try_join(driver::command_line(archs).iter().map(String::as_str))
+            .unwrap()
+            .replace('$', "$$");
+        let mut rules = format!(
+            "builddir = out\nrule compile\n command = {clang} {lto} -c $in -o $out\nrule link\n command = {clang} {lto} -shared $in -lm -o $out\n"
+        );
+        rules.extend((0..8).map(|file| format!("build out/{file}.o: compile kernels/{file}.c\n")));
+        rules += &format!(
+            "build out/k.so: link {}\n",
+            Vec::from_iter((0..8).map(|file| format!("out/{file}.o"))).join(" ")
+        );
+        self.project.write("build.ninja", rules);
+        let mut ninja = Project::command("ninja");
+        ninja
+            .current_dir(self.project.dir())
+            .arg(format!("-j{jobs}"));
+        ninja
+    }
+}
+
+fn timed(mut command: Command) -> Duration {
+    time(|| offload_tests::run(&mut command).ok())
+}
+
+/// The most memory that a command and its children had at once, in KiB.
+fn peak_memory(mut command: Command) -> u64 {
+    fn resident(pid: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+        let own = status.lines().find_map(|line| {
+            line.strip_prefix("VmRSS:")?
+                .trim_end_matches("kB")
+                .trim()
+                .parse()
+                .ok()
+        });
+        let threads = fs::read_dir(format!("/proc/{pid}/task"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let children = String::from_iter(
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()),
+        );
+        own.unwrap_or(0) + children.split_whitespace().map(resident).sum::<u64>()
+    }
+    let (mut child, mut peak) = (command.stdout(Stdio::null()).spawn().unwrap(), 0);
+    while child.try_wait().unwrap().is_none() {
+        peak = peak.max(resident(&child.id().to_string()));
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    assert!(child.wait().unwrap().success());
+    peak
+}
+
+pub(crate) fn run() {
+    let bench = Bench::new();
+    let cold = |files, archs| timed(bench.clean().offload(files, archs));
+    let parallel = format!("driver under ninja -j{}", bench.jobs);
+    for (what, archs, rounds) in [
+        ("8 files, cold", "cpu", ROUNDS),
+        ("8 files, cold, 3 GPUs (driver with LTO)", THREE_GPUS, 3),
+    ] {
+        for (peer, jobs) in [("serial driver", 1), (&parallel, bench.jobs)] {
+            compare(
+                what,
+                peer,
+                rounds,
+                || cold(8, archs),
+                || timed(bench.clean().ninja(archs, jobs)),
+            );
+        }
+    }
+    bench.clean();
+    compare(
+        "8 files, one edited",
+        "driver's compile and link",
+        ROUNDS,
+        || timed(bench.edit().offload(8, "cpu")),
+        || timed(bench.ninja("cpu", 1)),
+    );
+    compare(
+        "8 files, one touched",
+        "our cold build",
+        ROUNDS,
+        || timed(bench.touch().offload(8, "cpu")),
+        || cold(8, "cpu"),
+    );
+    compare(
+        "80 files, cold",
+        "our 8 files",
+        3,
+        || cold(80, "cpu"),
+        || cold(8, "cpu"),
+    );
+    let [many, few] =
+        [80, 8].map(|files| peak_memory(bench.clean().offload(files, "cpu")) as f64 / 1024.0);
+    println!(
+        "{:<44} {many:>5.0} MiB  {:<28} {few:>5.0} MiB  {:>6.3}",
+        "80 files, peak memory",
+        "our 8 files",
+        many / few
+    );
+}
+
+/// A user's first build, which also compiles this project's crates and their dependencies.
+pub(crate) fn first_build() {
+    let ours = Project::new("bench-first-build");
+    ours.copy("examples/vector-add/kernels", "kernels")
+        .copy("examples/vector-add/src", "src");
+    ours.build_script(r#"Build::new().file("kernels/vector.c").compile("vector");"#);
+    let peer = Project::new("bench-first-build-peer");
+    peer.write("src/main.rs", "fn main() {}")
+        .write("build.rs", "fn main() {}");
+    peer.write("Cargo.toml", format!("[workspace]\n{}[package]\nname = \"peer\"\nedition = \"2024\"\n[build-dependencies]\ncc = \"1\"\nbindgen = \"0.73\"", Project::PROFILE));
+    let from_nothing = |project: &Project| {
+        let _ = fs::remove_dir_all(project.dir().join("target"));
+        let mut cargo = project.cargo("build");
+        cargo
+            .args(["--target-dir", "target"])
+            .env_remove("CARGO_NET_OFFLINE");
+        timed(cargo)
+    };
+    compare(
+        "first `cargo build` of vector add",
+        "compiling cc and bindgen",
+        3,
+        || from_nothing(&ours),
+        || from_nothing(&peer),
+    );
+}
