@@ -15,9 +15,9 @@ pub(super) fn job_limit() -> usize {
 /// Hands out the cores beyond the one that the build script has by running.
 pub(super) fn client() -> Result<Client> {
     static CLIENT: OnceLock<std::io::Result<Client>> = OnceLock::new();
-    // SAFETY: Cargo opened these descriptors for the build script. The client works on duplicates,
-    // so another user of the jobserver in this process, such as `cc`, is not disturbed.
     let client = CLIENT.get_or_init(|| {
+        // SAFETY: Cargo opened these descriptors for the build script. The client works on duplicates,
+        // so another user of the jobserver in this process, such as `cc`, is not disturbed.
         unsafe { Client::from_env() }.map_or_else(|| Client::new(job_limit() - 1), Ok)
     });
     client.as_ref().cloned().map_err(failure)

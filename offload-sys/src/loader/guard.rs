@@ -263,7 +263,7 @@ pub(super) unsafe extern "C" fn launch(
             (*args).flags &= !NOWAIT;
             observe(MapEvent::Enter);
         }
-        let go = |device| {
+        let go = move |device| {
             super::profiler::announce_launch(library, region);
             let _api = runtime.api();
             (runtime.internals.launch)(location, device, teams, threads, region, args)
