@@ -2,6 +2,7 @@
 //! its median, and the ratio of the two with its quartiles.
 
 mod builds;
+mod calls;
 mod code_quality;
 mod driver;
 mod measure;
@@ -14,6 +15,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("builds", builds::run),
     ("first-build", builds::first_build),
     ("code-quality", code_quality::run),
+    ("calls", calls::run),
     ("start-up", start_up::run),
 ];
 

@@ -83,3 +83,6 @@ pub(crate) fn generate(
             .collect(),
     })
 }
+
+#[cfg(test)]
+mod tests;

@@ -67,11 +67,13 @@ impl<T: Pod, S: AsMut<[T]> + ?Sized> Output<T> for S {
 
 macro_rules! device_inputs {
     ($($ty:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Pod> Input<T> for $ty {
             fn input(&self, _: Seal) -> Argument<'_, T> {
                 Argument(Place::Device(self.span()), PhantomData)
             }
         }
+        #[diagnostic::do_not_recommend]
         impl<T: Pod> DeviceInput<T> for $ty {
             fn device_span(&self, _: Seal) -> Span<'_, T> {
                 self.span()
@@ -82,11 +84,13 @@ macro_rules! device_inputs {
 
 macro_rules! device_outputs {
     ($($ty:ty),*) => {$(
+        #[diagnostic::do_not_recommend]
         impl<T: Pod> Output<T> for $ty {
             fn output(&mut self, _: Seal) -> Argument<'_, T> {
                 Argument(Place::Device(self.span()), PhantomData)
             }
         }
+        #[diagnostic::do_not_recommend]
         impl<T: Pod> DeviceOutput<T> for $ty {
             fn seal(_: Seal) {}
         }
@@ -109,6 +113,8 @@ pub struct Argument<'a, T>(pub(super) Place<'a, T>, PhantomData<&'a mut [T]>);
 pub(super) enum Place<'a, T> {
     Host {
         start: *mut T,
+        /// How many elements at the start no clause names.
+        unmapped: usize,
         len: usize,
         writable: bool,
     },
@@ -131,6 +137,7 @@ impl<'a, T: Pod> Argument<'a, T> {
             Place::Host {
                 start: slice.as_ptr().cast_mut(),
                 len: slice.len(),
+                unmapped: 0,
                 writable: false,
             },
             PhantomData,
@@ -143,10 +150,20 @@ impl<'a, T: Pod> Argument<'a, T> {
             Place::Host {
                 len: slice.len(),
                 start: slice.as_mut_ptr(),
+                unmapped: 0,
                 writable: true,
             },
             PhantomData,
         )
+    }
+
+    /// The same pointer, of which only `part` needs room on the device.
+    pub(super) fn narrowed(mut self, part: std::ops::Range<usize>) -> Self {
+        if let Place::Host { unmapped, len, .. } = &mut self.0 {
+            // An allocation cannot be empty.
+            (*unmapped, *len) = (part.start.min(part.end.saturating_sub(1)), part.end);
+        }
+        self
     }
 
     pub fn len(&self) -> usize {

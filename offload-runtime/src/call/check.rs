@@ -1,7 +1,8 @@
 //! The checks that a wrapper makes before anything touches the device.
 
-use super::Int;
-use crate::{Error, ErrorKind, Result};
+use super::{Argument, Int};
+use crate::{Error, ErrorKind, Pod, Result};
+use std::ops::Range;
 
 /// An integer's name, its value, and the slice whose length it is.
 type Value<'a> = (&'a str, i128, Option<&'a str>);
@@ -31,34 +32,63 @@ impl<'a> Check<'a> {
         ))
     }
 
-    /// Checks `len` against the furthest end of `sections`, each a start and a length, in units of
-    /// the product of `rows`. `text` is that extent in words.
-    pub fn extent(
+    /// Checks a length against the furthest end of `sections`, each a start and a length, in units
+    /// of the product of `rows`. `text` is that extent in words.
+    pub fn exactly<T: Pod>(
         &self,
+        argument: &Argument<T>,
         name: &str,
-        len: usize,
         text: &str,
         sections: &[(Int, Int)],
         rows: &[Int],
     ) -> Result<()> {
-        let (extent, is_exact) = measure(sections, rows).map_err(|why| {
+        let extent = self.measure(name, text, sections, rows)?.end;
+        match argument.len() {
+            len if len as u128 == extent => Ok(()),
+            len => Err(self.wrong_length(name, len, "", text, extent)),
+        }
+    }
+
+    /// Like `exactly`, but allows more elements, and returns the part that the sections span.
+    pub fn at_least<'m, T: Pod>(
+        &self,
+        argument: Argument<'m, T>,
+        name: &str,
+        text: &str,
+        sections: &[(Int, Int)],
+        rows: &[Int],
+    ) -> Result<Argument<'m, T>> {
+        let Range { start, end } = self.measure(name, text, sections, rows)?;
+        match argument.len() {
+            len if len as u128 >= end => Ok(argument.narrowed(start as usize..end as usize)),
+            len => Err(self.wrong_length(name, len, "at least ", text, end)),
+        }
+    }
+
+    fn measure(
+        &self,
+        name: &str,
+        text: &str,
+        sections: &[(Int, Int)],
+        rows: &[Int],
+    ) -> Result<Range<u128>> {
+        span(sections, rows).map_err(|why| {
             let help = "pass values for which every section is a valid range".to_owned();
             self.error(format!("the extent of `{name}`, `{text}`, {why}"), "", help)
-        })?;
-        if len as u128 == extent || (len as u128 > extent && !is_exact) {
-            return Ok(());
-        }
-        let at_least = if is_exact { "" } else { "at least " };
+        })
+    }
+
+    fn wrong_length(&self, name: &str, len: usize, bound: &str, text: &str, extent: u128) -> Error {
         let formula = if text == extent.to_string() {
             String::new()
         } else {
             format!("`{text}` = ")
         };
-        Err(self.error(
-            format!("`{name}` has {len} elements, but needs {at_least}{formula}{extent}"),
+        self.error(
+            format!("`{name}` has {len} elements, but needs {bound}{formula}{extent}"),
             text,
-            format!("pass {at_least}{extent} elements as `{name}`"),
-        ))
+            format!("pass {bound}{extent} elements as `{name}`"),
+        )
     }
 
     /// Shows the values that `formula` names, or all if it is empty.
@@ -86,18 +116,19 @@ impl<'a> Check<'a> {
     }
 }
 
-/// The number of elements, and whether a section starts at the first.
-fn measure(sections: &[(Int, Int)], rows: &[Int]) -> Result<(u128, bool), &'static str> {
+/// The elements from the first start to the furthest end.
+fn span(sections: &[(Int, Int)], rows: &[Int]) -> Result<Range<u128>, &'static str> {
     let count = |int: &Int| u128::try_from(int.0?).map_err(|_| "has a negative bound");
-    let (mut extent, mut is_exact) = (0, false);
+    let (mut first, mut end) = (u128::MAX, 0);
     for (start, length) in sections {
-        extent = extent.max(count(start)? + count(length)?);
-        is_exact |= count(start)? == 0;
+        first = first.min(count(start)?);
+        end = end.max(count(start)? + count(length)?);
     }
     for row in rows {
-        extent = extent.checked_mul(count(row)?).ok_or("is too large")?;
+        end = end.checked_mul(count(row)?).ok_or("is too large")?;
+        first *= count(row)?;
     }
-    Ok((extent, is_exact))
+    Ok(first..end)
 }
 
 /// The value of the parameter `name`, which is the length of the slice `source`.

@@ -95,10 +95,13 @@ impl<'a> Call<'a> {
         let address = match argument.0 {
             Place::Host {
                 start,
+                unmapped,
                 len,
                 writable,
             } => match HostRange::new(start, len, writable) {
-                Some(range) => self.lend(range, usage).map(<*mut u8>::cast),
+                Some(range) => self
+                    .lend(range, unmapped * size_of::<T>(), usage)
+                    .map(<*mut u8>::cast),
                 // The runtime would take an empty slice for whatever is mapped at its address.
                 None => Ok(ptr::dangling_mut()),
             },
@@ -107,7 +110,7 @@ impl<'a> Call<'a> {
         address.map_err(|error| refuse(self.function, error.context(format_args!("`{name}`"))))
     }
 
-    fn lend(&mut self, range: HostRange, usage: Use) -> Result<*mut u8> {
+    fn lend(&mut self, range: HostRange, unmapped: usize, usage: Use) -> Result<*mut u8> {
         let device = self.device;
         let claim = Claim::new(
             device,
@@ -118,14 +121,22 @@ impl<'a> Call<'a> {
         let mut loan = Loan::default();
         let claim = loan.claim.insert(claim);
         // What C code has mapped for itself behaves as OpenMP says: it is not copied again.
-        if usage == Use::Host || (!claim.is_stand_in() && raw::is_present(device, address)) {
+        if usage == Use::Host
+            || (!claim.is_stand_in() && raw::is_present(device, address.wrapping_add(unmapped)))
+        {
         } else if self.in_place && matches!(usage, Use::RegionsInPlace | Use::RegionsWithoutClause)
         {
             // SAFETY: the address is claimed, and this device's memory is the host's.
             loan.association =
                 Some(unsafe { Association::new(device, address, range.start, range.bytes)? });
         } else {
-            let mirror = Arc::new(Mirror::new(device, range, address)?);
+            // A function that the pointer is handed to may have clauses of its own.
+            let first = if usage == Use::HostAndRegions {
+                0
+            } else {
+                unmapped
+            };
+            let mirror = Arc::new(Mirror::new(device, range, first, address)?);
             claim.watch(Arc::clone(&mirror));
             loan.is_resident = usage == Use::RegionsWithoutClause;
             loan.mirror = Some(mirror);

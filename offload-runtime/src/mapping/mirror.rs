@@ -47,6 +47,8 @@ pub(crate) struct Mirror {
     host: HostRange,
     /// The address that the C code knows the range by.
     alias: *mut u8,
+    /// The offset in the range at which the allocation starts.
+    first: usize,
     allocation: Allocation,
 }
 
@@ -56,16 +58,31 @@ unsafe impl Send for Mirror {}
 unsafe impl Sync for Mirror {}
 
 impl Mirror {
-    /// `alias` is claimed, and `host` borrowed, until [`close`](Self::close).
-    pub(crate) fn new(device: &Device, host: HostRange, alias: *mut u8) -> Result<Self> {
-        let allocation = Allocation::new(device, host.bytes, host.align)?;
+    /// `alias` is claimed, and `host` borrowed, until [`close`](Self::close). No clause names
+    /// the bytes before `first`.
+    pub(crate) fn new(
+        device: &Device,
+        host: HostRange,
+        first: usize,
+        alias: *mut u8,
+    ) -> Result<Self> {
+        let allocation = Allocation::new(device, host.bytes - first, host.align)?;
         Ok(Self {
             state: Mutex::default(),
             device: device.clone(),
             host,
             alias,
+            first,
             allocation,
         })
+    }
+
+    /// The device's address for an offset in the range.
+    fn on_device(&self, offset: usize) -> *mut u8 {
+        self.allocation
+            .start()
+            .wrapping_add(offset)
+            .wrapping_sub(self.first)
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -84,7 +101,10 @@ impl Mirror {
         offsets.start < self.host.bytes
             && offsets.end <= self.host.bytes
             && !has(PRIVATE | LITERAL | ATTACH)
-            && (section.size > 0 || has(KERNEL_ARGUMENT | USE_DEVICE_POINTER | POINTEE))
+            && match section.size {
+                0 => has(KERNEL_ARGUMENT | USE_DEVICE_POINTER | POINTEE),
+                _ => offsets.start >= self.first,
+            }
     }
 
     /// What a region does to a pointer that it has no clause for.
@@ -118,14 +138,9 @@ impl Mirror {
             if raw::is_present(&self.device, first) {
                 return;
             }
-            // SAFETY: the range is claimed, and the allocation is as long and outlives this.
+            // SAFETY: the range is claimed, and the allocation outlives this and has all that is used.
             match unsafe {
-                Association::new(
-                    &self.device,
-                    self.alias,
-                    self.allocation.start(),
-                    self.host.bytes,
-                )
+                Association::new(&self.device, self.alias, self.on_device(0), self.host.bytes)
             } {
                 Ok(association) => state.association = Some(association),
                 Err(error) => {
@@ -146,7 +161,7 @@ impl Mirror {
                 None => {
                     let implicit = section.size == 0 || section.map_type & PRESENT != 0;
                     let bytes = if section.size == 0 {
-                        0..self.host.bytes
+                        self.first..self.host.bytes
                     } else {
                         self.offsets(section)
                     };
@@ -212,10 +227,7 @@ impl Mirror {
 
     fn copy(&self, state: &mut State, direction: i64, bytes: Range<usize>) {
         let host = (None, self.host.start.wrapping_add(bytes.start));
-        let device = (
-            Some(&self.device),
-            self.allocation.start().wrapping_add(bytes.start),
-        );
+        let device = (Some(&self.device), self.on_device(bytes.start));
         let (to, from) = match direction {
             TO => (device, host),
             _ if self.host.writable => (host, device),

@@ -131,6 +131,61 @@ impl Body {
             .any(|d| d.is_region() && d.statement.contains(&position))
     }
 
+    /// Whether `position` is in a part of a region that the host also evaluates, to size the launch.
+    pub(super) fn sizes_launch(&self, position: usize) -> bool {
+        let tokens = &self.tokens;
+        let Some(region) = self
+            .directives
+            .iter()
+            .find(|d| d.is_region() && d.statement.contains(&position))
+        else {
+            return false;
+        };
+        // Clang looks through the directives that follow with nothing but braces in between.
+        let (mut at, mut loops, mut in_teams) = (region.line.start, 0, false);
+        loop {
+            match tokens.at(at) {
+                "{" => at += 1,
+                "#" if loops == 0 => {
+                    let nested = directive(tokens, at);
+                    let is_count = |c: &&Clause| {
+                        ["num_teams", "thread_limit", "num_threads", "if"].contains(&&*c.name)
+                    };
+                    if nested
+                        .clauses
+                        .iter()
+                        .filter(is_count)
+                        .any(|c| c.arguments.contains(&position))
+                    {
+                        return true;
+                    }
+                    in_teams |= nested.has("teams");
+                    if nested.has("distribute") || (in_teams && nested.has("loop")) {
+                        let collapse = nested
+                            .clauses
+                            .iter()
+                            .find(|clause| clause.name == "collapse");
+                        loops = collapse.map_or(1, |c| {
+                            tokens
+                                .text(c.arguments.clone())
+                                .parse()
+                                .unwrap_or(usize::MAX)
+                        });
+                    }
+                    at = nested.line.end;
+                }
+                "for" if loops > 0 => {
+                    let header = at..tokens.skip(at + 1);
+                    if header.contains(&position) || loops == 1 {
+                        return header.contains(&position);
+                    }
+                    (at, loops) = (header.end, loops - 1);
+                }
+                _ => return false,
+            }
+        }
+    }
+
     /// The clause whose arguments hold `position`.
     pub(super) fn clause_at(&self, position: usize) -> Option<(&Directive, &Clause)> {
         let directive = self

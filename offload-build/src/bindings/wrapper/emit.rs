@@ -49,10 +49,12 @@ pub(super) fn function(types: &mut Types, mut plan: Plan) -> String {
                             .map(|s| format!("({}, {})", s.start.code, s.length.code)),
                     );
                     let rows = join(pointer.rows.iter().map(|row| row.code.clone()));
-                    checks += &format!(
-                        "{check}.extent({label:?}, {name}.len(), {:?}, &[{sections}], &[{rows}])?;\n",
-                        extent(pointer)
-                    );
+                    let measure =
+                        format!("{label:?}, {:?}, &[{sections}], &[{rows}]", extent(pointer));
+                    checks += &match pointer.is_exact() {
+                        true => format!("{check}.exactly(&{name}, {measure})?;\n"),
+                        false => format!("let {name} = {check}.at_least({name}, {measure})?;\n"),
+                    };
                 }
                 passes += &format!(
                     "let {name} = {call}.pass({label:?}, {name}, Use::{})?;\n",
@@ -206,11 +208,7 @@ fn docs(plan: &Plan) -> String {
                 plan.parameters[*source].label()
             )),
             Role::Pointer(pointer) if !pointer.is_single() => {
-                let may_be_longer = pointer
-                    .sections
-                    .iter()
-                    .all(|section| section.start.constant != Some(0));
-                let at_least = if may_be_longer { "at least " } else { "" };
+                let at_least = if pointer.is_exact() { "" } else { "at least " };
                 let place = match pointer.memory {
                     Memory::Any => "",
                     Memory::Host => ", in host memory",

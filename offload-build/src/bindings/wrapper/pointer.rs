@@ -119,6 +119,13 @@ impl<'u> Pointer<'u> {
         self.memory != Memory::Device && self.rows.is_empty() && self.sections.iter().all(is_first)
     }
 
+    /// Whether a longer slice is an error.
+    pub(super) fn is_exact(&self) -> bool {
+        self.sections
+            .iter()
+            .any(|section| section.start.constant == Some(0))
+    }
+
     /// Whether one of its sections is the first `parameters[index]` elements.
     pub(super) fn is_measured_by(&self, index: usize) -> bool {
         let measures = |section: &Section| {
@@ -192,6 +199,10 @@ fn check_usage(name: &str, is_const: bool, usage: &Usage, body: &Body) -> Result
             item.directive,
             "remove `is_device_ptr`: a mapped pointer takes a `DeviceBuffer` too",
         );
+    }
+    if usage.is_device_address && usage.sizes_launch {
+        return Err(Diagnostic::new(format!("`{name}` is a device address, but the host evaluates a loop bound or a count that uses it"))
+        .help("pass that number as a parameter, and loop over indices"));
     }
     if let Some(directive) = usage.unmatched_entry() {
         let message = format!("the mapping of `{name}` outlives the call");

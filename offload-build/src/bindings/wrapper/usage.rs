@@ -86,6 +86,8 @@ pub(super) struct Usage<'b> {
     pub on_host: bool,
     /// Its data may be mapped, here or in a function that it is handed to.
     pub reaches_device: bool,
+    /// The host follows it to count a region's iterations or threads.
+    pub sizes_launch: bool,
     /// A clause says that it is a device address already.
     pub is_device_address: bool,
 }
@@ -102,6 +104,7 @@ impl<'b> Usage<'b> {
         let mut is_translated = false;
         for at in body.mentions(name) {
             if body.is_in_region(at) {
+                usage.sizes_launch |= body.sizes_launch(at);
                 usage.reaches_device = true;
                 continue;
             }
@@ -134,6 +137,7 @@ impl<'b> Usage<'b> {
                 _ => (usage.on_host, usage.reaches_device) = (true, true),
             }
         }
+        usage.on_host |= usage.sizes_launch;
         usage.is_device_address &= !is_translated;
         usage
     }

@@ -1,0 +1,61 @@
+//! Device memory without kernels.
+
+use crate::{device, refused};
+use offload_runtime::ErrorKind::{Argument, OutOfMemory};
+use offload_runtime::Result;
+
+#[test]
+fn too_much_memory_is_an_error() {
+    refused(
+        device().zeroed::<u8>(1 << 60),
+        OutOfMemory,
+        "1152921504606846976 bytes",
+    );
+    refused(
+        device().zeroed::<u64>(usize::MAX),
+        OutOfMemory,
+        "147573952589676412920 bytes",
+    );
+}
+
+#[test]
+fn buffers_without_bytes_work() -> Result<()> {
+    assert!(device().zeroed::<f32>(0)?.to_vec()?.is_empty());
+    assert_eq!(device().upload(&[(); 3])?.to_vec()?, [(); 3]);
+    Ok(())
+}
+
+#[test]
+fn zeroed_clears_memory_that_was_used() -> Result<()> {
+    for len in [100, (3 << 20) + 1] {
+        drop(device().upload(&vec![0xff_u8; len])?);
+        assert!(device().zeroed::<u8>(len)?.to_vec()? == vec![0; len]);
+    }
+    Ok(())
+}
+
+#[test]
+fn copies_check_their_lengths() -> Result<()> {
+    let (mut buffer, longer) = (device().upload(&[1, 2])?, device().zeroed(3)?);
+    refused(
+        buffer.copy_from_slice(&[0; 3]),
+        Argument,
+        "3 elements to a place for 2",
+    );
+    refused(
+        buffer.copy_to_slice(&mut [0]),
+        Argument,
+        "2 elements to a place for 1",
+    );
+    refused(buffer.copy_from_device(&longer), Argument, "3 elements");
+    let (left, mut right) = buffer.slice_mut(..).split_at(1);
+    right.copy_from_device(&left)?;
+    assert_eq!(buffer.to_vec()?, [1, 1]);
+    Ok(())
+}
+
+#[test]
+#[should_panic = "the range 1..3 is not inside device memory of 2 elements"]
+fn a_view_stays_inside_its_buffer() {
+    device().upload(&[1, 2]).unwrap().slice(1..=2);
+}
