@@ -50,6 +50,17 @@ fn library_name(given: &str) -> Result<&str> {
         .strip_prefix("lib")
         .and_then(|rest| rest.strip_suffix(".a"))
         .unwrap_or(given);
+    // The linker would find ours first, and take it for the system's.
+    if [
+        "c", "m", "dl", "rt", "pthread", "util", "gcc", "gcc_s", "atomic",
+    ]
+    .contains(&name)
+    {
+        return Err(Diagnostic::new(format!(
+            "a library named `{name}` would hide the system's lib{name}"
+        ))
+        .help("choose another name"));
+    }
     if name.starts_with(|c: char| c.is_alphanumeric() || c == '_')
         && name
             .chars()
@@ -177,4 +188,16 @@ fn link(library: &Library<'_>) -> Result<()> {
         cargo::directive("rustc-link-arg", &format!("-l{name}"))?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_library_cannot_take_a_system_library_s_name() {
+        let error = super::library_name("libm.a").unwrap_err();
+        assert_eq!(
+            error.message,
+            "a library named `m` would hide the system's libm"
+        );
+    }
 }

@@ -8,6 +8,7 @@ pub(crate) fn check(bytes: &[u8]) {
     assert!(!identify(bytes).to_string().is_empty());
     let _ = (elf::symbols(bytes), elf::dynamic_symbols(bytes));
     let _ = (fat::read(bytes), fat::strip(bytes), fat::embed(bytes, &[]));
+    let _ = elf::clang_version(bytes);
     // Many strings or entries may share their bytes, and writing would multiply them.
     let is_modest = |count: usize| count <= 8;
     for binary in OffloadBinary::parse_all(bytes).unwrap_or_default() {

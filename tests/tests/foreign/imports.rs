@@ -1,5 +1,5 @@
 use crate::elsewhere::{Elsewhere, NO_TOOLKIT, NVIDIA, TRIPLE, caller, ptx, region};
-use offload_tests::{LLVMS, Project};
+use offload_tests::{FakeGpus, LLVMS, Project, run};
 use std::fs;
 
 const CHANGE: &str = r#"|ir| { ir.set_text(ir.text().replace(", 1111", ", 2222")); Ok(()) }"#;
@@ -161,6 +161,22 @@ fn machine_code_links_with_sources_and_keeps_its_own_kernels() {
             "ten 11\ntwenty 21\nown 2523\n"
         );
     }
+}
+
+#[test]
+fn a_gpu_that_nobody_asked_for_is_skipped_if_an_import_lacks_it() {
+    let project = Project::new("import-without-gpu");
+    Elsewhere::new(&project, LLVMS[0])
+        .compile("stock", &format!("-fopenmp -fopenmp-targets={TRIPLE}"));
+    project
+        .build_script(r#"Build::new().import("stock.o").compile("stock");"#)
+        .write("src/main.rs", caller(&["stock"]));
+    let gpus = FakeGpus::new("H100:90:81920");
+    run(gpus.attach(&mut project.cargo("build"))).ok().says(&[
+        "stock.o has no code for sm_90",
+        "will not be able to use that GPU",
+    ]);
+    assert_eq!(run(&mut project.program()).ok().stdout, "stock 1112\n");
 }
 
 #[test]

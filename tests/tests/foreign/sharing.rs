@@ -25,11 +25,11 @@ fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
             1,
         );
         let keys = format!(
-            "[package.metadata.offload.libs.geometry]\nfiles = [\"g.c\"]\nshare = \"include\"\narchs = {archs}\n"
+            "[package.metadata.offload.libs.geometry]\nfiles = [\"g.c\"]\nshare = \"include\"\nopt-level = 2\narchs = {archs}\n"
         );
         project.write(
             "geometry/Cargo.toml",
-            manifest + &keys.replace("sm_90", "sm_80"),
+            manifest.clone() + &keys.replace("sm_90", "sm_80"),
         );
         project.write(
             "geometry/build.rs",
@@ -45,7 +45,7 @@ fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
 
         project.manifest(&format!(
             "geometry = {{ path = \"geometry\" }}\n[package.metadata.offload.libs.user]\n\
-             files = [\"user.c\"]\narchs = {archs}\ndevice-dependencies = [\"my-geometry\"]"
+             files = [\"user.c\", \"user.cpp\"]\nopt-level = 2\narchs = {archs}\ndevice-dependencies = [\"my-geometry\"]"
         ));
         project.build_script("offload_build::from_manifest();");
         let source = |body| {
@@ -54,7 +54,9 @@ fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
                 region("square", body)
             )
         };
-        project.write("user.c", source("perimeter(x, 2)"));
+        project
+            .write("user.c", source("perimeter(x, 2)"))
+            .write("user.cpp", "");
         project.write(
             "src/main.rs",
             caller(&["square", "on_host", "tally"]) + "use geometry as _;",
@@ -62,6 +64,16 @@ fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
         assert_eq!(
             project.run(&[]).ok().stdout,
             "square 8888\non_host 3333\ntally 2\n"
+        );
+        let image = std::fs::read(project.library_dir("user").join("cpu/image")).unwrap();
+        project.write("image.so", image);
+        let symbols = elsewhere
+            .run("llvm-nm image.so")
+            .says(&["_square_l"])
+            .stdout;
+        assert!(
+            !symbols.contains("perimeter"),
+            "it was not inlined: {symbols}"
         );
         if elsewhere.has_gpu() {
             let ptx = ptx(&project.library_dir("user"));
@@ -75,6 +87,8 @@ fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
             "geometry/g.c",
             format!("{}{}", PROVIDER.replace("1111", "10"), region("tally", "x")),
         );
+        // Regions need nothing of the provider's host code, which rustc now leaves out.
+        project.write("src/main.rs", caller(&["square"]));
         project.run(&[]).ok().says(&["square 80\n"]);
 
         project.write("user.c", source("count() + x"));
@@ -83,5 +97,27 @@ fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
             "it is used by `count`",
             "help: make it `const`",
         ]);
+
+        // Here both crates define the variable themselves.
+        let header = "#pragma omp begin declare target\ninline int &total() { static int sum; return sum; }\n#pragma omp end declare target\n";
+        project
+            .write("geometry/include/total.h", header)
+            .write("user.c", source("x"));
+        project.write(
+            "geometry/g.cpp",
+            format!("#include <total.h>\n{}", region("add", "total() += x")),
+        );
+        project.write(
+            "user.cpp",
+            format!("#include <total.h>\n{}", region("read", "total() + x")),
+        );
+        project.write(
+            "geometry/Cargo.toml",
+            manifest + &keys.replace("g.c", "g.cpp"),
+        );
+        project
+            .build()
+            .failed()
+            .says(&["the device global `_ZZ5totalvE3sum` would be duplicated"]);
     }
 }
