@@ -13,9 +13,10 @@ fn main() {
 
     println!("cargo::rerun-if-changed={CASES}");
     let mut table = String::new();
-    for case in entries(Path::new(CASES))
+    let cases = entries(Path::new(CASES));
+    for case in cases
         .iter()
-        .filter(|path| path.is_dir())
+        .filter(|path| cfg!(feature = "cases") && path.is_dir())
     {
         let name = case.file_name().unwrap().to_str().unwrap();
         let library = format!("case_{}", name.replace('-', "_"));

@@ -70,9 +70,10 @@ pub(super) fn build(llvm: &Llvm, gpu: Arch, sources: &Path, folder: &Path) -> Re
                     .arg(format!("--cuda-path={}", toolkit.display()))
                     .env("REAL_PTXAS", &cuda.ptxas);
             }
-            clang
-                .arg("-L")
-                .arg(llvm.libomptarget.parent().unwrap_or(&llvm.prefix));
+            clang.env(
+                "LIBRARY_PATH",
+                llvm.libomptarget.parent().unwrap_or(&llvm.prefix),
+            );
             clang
                 .arg(sources.join("openmp.c"))
                 .args(["measure.o", "main.o", "-o"]);

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Cargo's flags for each set of tests that run on `Device::best()` and need no compiler.
-const DEVICE_TESTS: &[&str] = &["--package offload-runtime --lib"];
+const DEVICE_TESTS: &[&str] = &["--package offload-safe-tests --test calls --test threads"];
 
 const PACKAGE: &str = "xtask/gpu-check";
 const FOLDER: &str = "gpu-check";
@@ -96,7 +96,7 @@ impl Args {
             Built::by(cargo.env("OFFLOAD_ARCH", format!("{},cpu", self.arch)))
         };
         let mut named = Vec::from_iter(
-            build("build --package offload-gpu-check")?
+            build("build --package offload-gpu-check --features cases")?
                 .programs()
                 .into_iter()
                 .map(|path| ("offload-gpu-check".to_owned(), path)),
