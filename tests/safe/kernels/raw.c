@@ -56,9 +56,9 @@ OFFLOAD_UNSAFE bool meet(uintptr_t counter, const int a[2]) {
   bool met = false;
 #pragma omp target map(to : a[0 : 2]) map(met)
   {
-    __atomic_fetch_add((int *)counter, a[0], __ATOMIC_SEQ_CST);
+    __atomic_fetch_add((int *)counter, a[0], __ATOMIC_RELAXED);
     for (double end = omp_get_wtime() + 20; !met && omp_get_wtime() < end;)
-      met = __atomic_load_n((int *)counter, __ATOMIC_SEQ_CST) == 2;
+      met = __atomic_load_n((int *)counter, __ATOMIC_RELAXED) == 2;
   }
   return met;
 }
