@@ -64,7 +64,7 @@ pub(super) fn build(
             for library in script
                 .linked_libs
                 .iter()
-                .filter_map(|link| link.as_str().rsplit('=').next())
+                .filter_map(|link| link.as_str().rsplit('=').next()?.split(".offload.").next())
             {
                 for dir in files::list(script.out_dir.join("offload").join(library).as_std_path())
                     .unwrap_or_default()
