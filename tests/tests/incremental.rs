@@ -49,7 +49,7 @@ fn project(name: &str) -> Project {
     let region = "static int in_header(void) {\n int y = 0;\n#pragma omp target map(from : y)\n y = INNER;\n return y; }\n";
     project
         .manifest(&manifest(0, ""))
-        .write("src/main.rs", "fn main() {}")
+        .write("src/main.rs", "use offload_runtime as _; fn main() {}")
         .write("first/unused.h", "");
     project
         .write(

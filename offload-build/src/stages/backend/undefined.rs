@@ -37,11 +37,17 @@ pub(super) fn check_module(job: &Job<'_>, device: &Device<'_>, text: &str) -> Re
     let missing = all.iter().filter(|symbol| {
         !symbol.is_defined && !is_supplied(symbol) && !symbols::users(text, &symbol.name).is_empty()
     });
-    explain(
-        job,
-        device,
-        &Vec::from_iter(missing.map(|symbol| &*symbol.name)),
-    )
+    // The runtime's `printf` is what needs these, and the user knows only that one.
+    let as_written = |name| {
+        if matches!(name, "stdout" | "rpc_fprintf") {
+            "printf"
+        } else {
+            name
+        }
+    };
+    let mut missing = Vec::from_iter(missing.map(|symbol| as_written(&*symbol.name)));
+    missing.dedup();
+    explain(job, device, &missing)
 }
 
 fn explain(job: &Job<'_>, device: &Device<'_>, missing: &[&str]) -> Result<()> {
@@ -57,6 +63,7 @@ fn explain(job: &Job<'_>, device: &Device<'_>, missing: &[&str]) -> Result<()> {
                 .attempt(&device.library.tool(Tool::Opt).args(["-S", &module.file.0]))?
                 .text;
         }
+        let text = text.replace("@__llvm_omp_vprintf(", "@printf(");
         for name in missing.iter().filter(|name| ir::contains(&text, name)) {
             notes.extend(symbols::users(&text, name).iter().map(|user| {
                 format!(
@@ -107,7 +114,7 @@ fn demangle(job: &Job<'_>, device: &Device<'_>, text: String) -> String {
 
 fn help(device: &Device<'_>, name: &str) -> String {
     let (arch, llvm) = (device.target.arch, &device.library.context.llvm);
-    let is_printing = name.contains("printf") || matches!(name, "stdout" | "puts" | "putchar");
+    let is_printing = name.contains("printf") || matches!(name, "puts" | "putchar");
     if is_printing && !llvm.has_device_printf(arch.backend()) {
         format!(
             "LLVM {} has no device printf for {arch}: put the call under `#ifndef __AMDGCN__`",
