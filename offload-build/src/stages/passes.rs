@@ -14,6 +14,9 @@ use std::collections::HashSet;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::{Mutex, PoisonError};
 
+const UNKNOWN_PASS: &str =
+    "a pass is unknown; `opt --print-passes` lists LLVM's, and `pass_plugin` adds yours";
+
 /// A module that passes may act on.
 pub(super) struct Subject<'a, 'p> {
     pub(super) library: &'a Library<'a>,
@@ -77,11 +80,9 @@ impl<'a> Subject<'a, '_> {
                 };
                 match &pass.action {
                     Action::Pipeline(pipeline) => {
-                        let opt = opt
-                            .arg(format!("-passes={pipeline}"))
-                            .args(&pass.options)
-                            .args(["-S", &run.input.0, "-o", &output.0]);
-                        step.key(&opt.args).call(move |job| run.opt(job, &opt));
+                        let opt = opt.args(&pass.options);
+                        step.key(&opt.args)
+                            .call(move |job| run.pipeline(job, pipeline, &opt));
                     }
                     // Nothing says what a closure depends on. The steps after it are cached by its result.
                     Action::Transform(transform) => step
@@ -107,17 +108,43 @@ struct Run {
 }
 
 impl Run {
-    fn opt(&self, job: &mut Job<'_>, opt: &Invocation) -> Result<()> {
+    fn pipeline(&self, job: &mut Job<'_>, pipeline: &str, opt: &Invocation) -> Result<()> {
+        let command = |passes: &str, from: &File, to: &File| {
+            opt.clone()
+                .arg(format!("-passes={passes}"))
+                .args(["-S", &from.0, "-o", &to.0])
+        };
+        let parts = top_level_passes(pipeline);
+        match self.opt(
+            job,
+            &command(&parts.join(","), &self.input, &self.output),
+            &self.output,
+        ) {
+            Err(error) if error.message == UNKNOWN_PASS && parts.len() > 1 => {}
+            result => return result,
+        }
+        // `opt` takes every pass to be of the first one's kind, so it does not find a module pass
+        // that follows a function pass. One at a time, it finds each.
+        let mut from = self.input.clone();
+        for (number, part) in (1..).zip(&parts) {
+            let to = if number == parts.len() {
+                self.output.clone()
+            } else {
+                job.scratch(&format!("{number}.ll"))
+            };
+            self.opt(job, &command(part, &from, &to), &to)?;
+            from = to;
+        }
+        Ok(())
+    }
+
+    /// Runs `opt`, and checks the `output` that it writes.
+    fn opt(&self, job: &mut Job<'_>, opt: &Invocation, output: &File) -> Result<()> {
         let result = job.attempt(opt)?;
         if !result.status.success() {
             let mut error = job.failure(opt, &result);
             let says = |texts: &[&str]| texts.iter().any(|text| result.text.contains(text));
-            if says(&[
-                "Broken module",
-                "Broken function",
-                "module is broken",
-                &format!("{}:", self.output),
-            ]) {
+            if says(&["Broken module", "Broken function", "module is broken"]) {
                 error.message = "it left invalid IR".into();
             } else if says(&[
                 "unknown pass",
@@ -126,7 +153,7 @@ impl Run {
                 "unknown loop pass",
                 "unknown cgscc pass",
             ]) {
-                error.message = "a pass is unknown; `opt --print-passes` lists LLVM's, and `pass_plugin` adds yours".into();
+                error.message = UNKNOWN_PASS.into();
             }
             return Err(error);
         }
@@ -142,7 +169,7 @@ impl Run {
         let mut entries = Summary::parse(&entries).entries;
         let given = HashSet::<String>::from_iter(symbols::exported(&job.read_text(&self.input)?));
         entries.retain(|entry| given.contains(entry));
-        match first_missing(&entries, &job.read_text(&self.output)?) {
+        match first_missing(&entries, &job.read_text(output)?) {
             None => Ok(()),
             Some(lost) => Err(Diagnostic::new(format!(
                 "it removed {}, which the host looks up by name",
@@ -182,7 +209,7 @@ impl Run {
         let edited = job.scratch("edited.ll");
         job.write(&edited, ir.text)?;
         let verify = opt.args(["-passes=verify", "-S", &edited.0, "-o", &self.output.0]);
-        self.opt(job, &verify)
+        self.opt(job, &verify, &self.output)
             .map_err(|error| match error.message.as_str() {
                 "opt failed" => Diagnostic {
                     message: "it left invalid IR".into(),
@@ -196,5 +223,26 @@ impl Run {
         if !printed.trim().is_empty() {
             job.tell(format!("{} printed:\n{}", self.label, printed.trim_end()));
         }
+    }
+}
+
+/// A pipeline cut at the commas that no brackets enclose.
+fn top_level_passes(pipeline: &str) -> Vec<&str> {
+    let mut depth = 0;
+    let is_cut = |c: char| {
+        depth += i32::from("(<".contains(c)) - i32::from(")>".contains(c));
+        c == ',' && depth == 0
+    };
+    pipeline.split(is_cut).map(str::trim).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn cuts_a_pipeline_between_its_passes() {
+        assert_eq!(
+            super::top_level_passes("sroa, function(a,loop(b,c)),d<e,f>"),
+            ["sroa", "function(a,loop(b,c))", "d<e,f>"]
+        );
     }
 }
