@@ -4,7 +4,7 @@ use super::body::Body;
 use super::changes::changes;
 use super::globals::Globals;
 use super::tokens::{Tokens, is_word};
-use super::value::{Integer, Value, precedence};
+use super::value::{Integer, Value, literal, precedence};
 use crate::bindings::clang::{Cursor, Kind};
 use crate::bindings::text::Names;
 use std::ops::Range;
@@ -372,35 +372,4 @@ impl<'a, 'u> Parser<'a, 'u> {
             .filter(|_| tokens.before(declaration) != "&");
         Ok(value.cast(integer.ok_or_else(unknown)?))
     }
-}
-
-/// An integer literal, with the type that C gives it.
-fn literal(token: &str) -> Option<Value> {
-    if let [b'\'', character, b'\''] = token.as_bytes() {
-        return Some(Value::constant((*character).into(), Integer::INT));
-    }
-    let token = token.to_ascii_lowercase();
-    let digits = token.trim_end_matches(['u', 'l', 'z']);
-    let suffix = &token[digits.len()..];
-    let (radix, digits) = match digits.as_bytes() {
-        [b'0', b'x', ..] => (16, &digits[2..]),
-        [b'0', b'b', ..] => (2, &digits[2..]),
-        [b'0', _, ..] => (8, digits),
-        _ => (10, digits),
-    };
-    let value = u64::from_str_radix(digits, radix).ok()?.into();
-    let is_unsigned = suffix.contains('u');
-    [(true, 32), (false, 32), (true, 64), (false, 64)]
-        .map(|(signed, bits)| Integer { signed, bits })
-        .into_iter()
-        .filter(|ty| ty.bits == 64 || !suffix.contains(['l', 'z']))
-        .filter(|ty| {
-            if ty.signed {
-                !is_unsigned
-            } else {
-                is_unsigned || radix != 10 || ty.bits == 64
-            }
-        })
-        .find(|ty| ty.holds(value))
-        .map(|ty| Value::constant(value, ty))
 }
