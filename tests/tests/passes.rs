@@ -76,9 +76,10 @@ const ROUTES: [(&str, &str, i32, i32); 7] = [
         88880,
         11111,
     ),
+    // Only an optimised build has the product as one constant.
     (
         "late",
-        ".pass_plugin(PLUGIN).pass(swap(5555, 9999).after_optimization()).pass(swap(1111, 5555))",
+        ".pass_plugin(PLUGIN).pass(swap(5555, 9999).after_optimization()).pass(swap(55550, 99990).after_optimization()).pass(swap(1111, 5555))",
         99990,
         11111,
     ),
@@ -184,7 +185,7 @@ fn each_route_changes_the_code_that_it_should_and_each_failure_is_named() {
             ] {
                 let ptx =
                     fs::read_to_string(libraries.join(name).join("sm_90/device.ptx")).unwrap();
-                assert!(ptx.contains(&format!(", {constant};")), "{name}: {ptx}");
+                assert!(ptx.contains(&format!(", {constant}0;")), "{name}: {ptx}");
             }
         }
 
