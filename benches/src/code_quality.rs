@@ -96,7 +96,7 @@ fn kernels_of(program: &Path) -> BTreeMap<String, String> {
             ),
         )
     };
-    report[0]["kernels"]
+    report["images"][0]["kernels"]
         .as_array()
         .unwrap()
         .iter()
