@@ -139,3 +139,27 @@ impl fmt::Debug for Device {
             .finish()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::Device;
+
+    fn default_device() -> i32 {
+        // SAFETY: it only reads a number.
+        unsafe { offload_sys::api().unwrap().omp_get_default_device() }
+    }
+
+    #[test]
+    fn run_sets_the_default_device_for_its_own_thread_and_restores_it() {
+        let all = Device::all().unwrap();
+        let (outer, inner) = (&all[1], &all[2]);
+        let seen = outer.run(|| {
+            let nested = inner.run(default_device).unwrap();
+            std::panic::catch_unwind(|| inner.run(|| panic!("on purpose"))).unwrap_err();
+            let elsewhere = std::thread::spawn(default_device).join().unwrap();
+            [nested, default_device(), elsewhere]
+        });
+        assert_eq!(seen.unwrap(), [inner.id(), outer.id(), 0]);
+        assert_eq!(default_device(), 0);
+    }
+}
