@@ -6,6 +6,7 @@ mod calls;
 mod code_quality;
 mod driver;
 mod measure;
+mod rust_on_device;
 mod start_up;
 
 use std::process::ExitCode;
@@ -17,6 +18,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("code-quality", code_quality::run),
     ("calls", calls::run),
     ("start-up", start_up::run),
+    ("rust", rust_on_device::run),
 ];
 
 fn main() -> ExitCode {

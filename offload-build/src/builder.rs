@@ -2,7 +2,7 @@
 
 use crate::compile::{AfterError, compile};
 use crate::settings::Settings;
-use crate::{Error, Ir, Pass, manifest};
+use crate::{Error, Ir, Pass, RustCrate, manifest};
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -224,6 +224,15 @@ impl Build {
     /// into a C program. Given a folder, it writes `NAME.o` there.
     pub fn export<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
         self.settings.export = Some(path.as_ref().into());
+        self
+    }
+
+    /// Adds a `no_std` Rust crate whose `extern "C"` functions device code may call. It takes the
+    /// crate's folder, or a [`RustCrate`] to choose features.
+    ///
+    /// Sources get the declarations from `#include "NAME.rs.h"`, where `NAME` is what Rust calls the crate.
+    pub fn rust_crate(&mut self, rust_crate: impl Into<RustCrate>) -> &mut Self {
+        self.settings.rust_crates.push(rust_crate.into());
         self
     }
 

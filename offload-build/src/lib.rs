@@ -26,6 +26,7 @@ mod ir;
 mod manifest;
 mod pass;
 mod plan;
+mod rust_crate;
 mod settings;
 mod sources;
 mod stages;
@@ -35,6 +36,7 @@ mod watch;
 pub use builder::Build;
 pub use error::Error;
 pub use pass::{Ir, Pass};
+pub use rust_crate::RustCrate;
 
 /// Builds every library that `Cargo.toml` describes.
 ///

@@ -40,6 +40,8 @@ pub(crate) struct Invocation {
     pub(crate) args: Vec<String>,
     /// It runs in the package's folder instead, as a front end must.
     pub(crate) in_package: bool,
+    /// Variables to set, or with `None`, to remove. They are no part of a step's key.
+    pub(crate) env: Vec<(String, Option<String>)>,
 }
 
 impl Invocation {
@@ -48,6 +50,7 @@ impl Invocation {
             program,
             args: Vec::new(),
             in_package: false,
+            env: Vec::new(),
         }
     }
 
@@ -56,6 +59,11 @@ impl Invocation {
             in_package: true,
             ..self
         }
+    }
+
+    pub(crate) fn env(mut self, name: &str, value: Option<String>) -> Self {
+        self.env.push((name.to_owned(), value));
+        self
     }
 
     pub(crate) fn arg(mut self, arg: impl ToString) -> Self {

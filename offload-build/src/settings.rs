@@ -28,6 +28,7 @@ pub(crate) struct Settings {
     /// The folder of the headers to share.
     pub(crate) share: Option<PathBuf>,
     pub(crate) export: Option<PathBuf>,
+    pub(crate) rust_crates: Vec<crate::RustCrate>,
     pub(crate) saved_bindings: Option<PathBuf>,
     /// Folders in which a new file would match a glob.
     pub(crate) glob_roots: Vec<PathBuf>,

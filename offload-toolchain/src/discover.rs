@@ -142,7 +142,12 @@ fn install_help(major: u32, packages: &[String]) -> String {
 }
 
 impl Candidate {
-    fn at(prefix: &Path) -> Option<Self> {
+    /// The path that a tool would have.
+    pub fn tool(&self, tool: Tool) -> PathBuf {
+        self.prefix.join("bin").join(tool.file_name())
+    }
+
+    pub(crate) fn at(prefix: &Path) -> Option<Self> {
         let version = Tool::ALL
             .iter()
             .find_map(|tool| tool::version(&prefix.join("bin").join(tool.file_name())).ok())?;
@@ -160,7 +165,7 @@ impl Candidate {
         }
         let mut missing = Vec::new();
         for tool in Tool::ALL {
-            let path = self.prefix.join("bin").join(tool.file_name());
+            let path = self.tool(tool);
             if path.is_file() {
                 self.check_version(&path)?;
             } else {

@@ -27,6 +27,14 @@ pub fn untracked(name: &str) -> Option<OsString> {
     std::env::var_os(name).filter(|value| !value.is_empty())
 }
 
+/// The names of all variables that are set, even to nothing. Like [`untracked`], it is for Cargo's own.
+#[allow(clippy::disallowed_methods)]
+pub fn names() -> Vec<String> {
+    std::env::vars_os()
+        .filter_map(|(name, _)| name.into_string().ok())
+        .collect()
+}
+
 /// The names that [`var`] was asked for.
 pub fn tracked() -> Vec<String> {
     READ.lock()

@@ -11,6 +11,7 @@ pub mod env;
 mod host;
 mod llvm;
 mod rocm;
+mod rust;
 mod tool;
 mod version;
 
@@ -21,5 +22,6 @@ pub use discover::{Candidate, candidates};
 pub use host::Host;
 pub use llvm::Llvm;
 pub use rocm::Rocm;
+pub use rust::{Core, Rustc};
 pub use tool::Tool;
 pub use version::Version;

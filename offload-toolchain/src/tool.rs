@@ -42,8 +42,13 @@ impl Tool {
 
 /// What a program prints, on both streams, when it succeeds.
 pub(crate) fn output(program: &Path, args: &[&str]) -> Result<String> {
-    let output = Command::new(program)
-        .args(args)
+    run(Command::new(program).args(args))
+}
+
+/// Like [`output`], for a command that is ready.
+pub(crate) fn run(command: &mut Command) -> Result<String> {
+    let program = &Path::new(command.get_program()).to_owned();
+    let output = command
         .stdin(Stdio::null())
         .output()
         .map_err(|error| Diagnostic::io("run", program, &error))?;

@@ -26,6 +26,7 @@ pub(crate) fn of_checks() -> Needs {
         llvm: LLVM_VERSIONS.to_vec(),
         cuda: true,
         amd: true,
+        rust: true,
         packages: TEST_PACKAGES.iter().flat_map(for_each_llvm).collect(),
     }
 }
@@ -34,6 +35,7 @@ pub(crate) fn of_checks() -> Needs {
 pub(crate) fn of_gpu_check() -> Needs {
     Needs {
         llvm: vec![Llvm::BASELINE],
+        rust: true,
         packages: vec![
             format!("clang-tools-{}", Llvm::BASELINE),
             "xz-utils".to_owned(),

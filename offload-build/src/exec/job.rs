@@ -60,6 +60,13 @@ impl<'a> Job<'a> {
         File(format!("{SCRATCH}/{}-{name}", &self.key[..12]))
     }
 
+    /// A folder that outlives the build, for a tool that checks its own cache.
+    pub(crate) fn kept(&self, name: &str) -> Result<PathBuf> {
+        let path = self.run.work_dir.join(KEPT).join(name);
+        fs::create_dir_all(&path).map_err(|error| Diagnostic::io("create", &path, &error))?;
+        Ok(path)
+    }
+
     /// Runs `tool` with a folder that it keeps its own cache in. A tool trusts its cache, so files
     /// that differ from what it left last time are removed first, as are all if `key` has changed.
     pub(crate) fn with_tool_cache<T>(
@@ -72,8 +79,7 @@ impl<'a> Job<'a> {
             File(format!("{KEPT}/{name}")),
             File(format!("{KEPT}/{name}.hashes")),
         );
-        let path = self.path(&dir);
-        fs::create_dir_all(&path).map_err(|error| Diagnostic::io("create", &path, &error))?;
+        let path = self.kept(name)?;
         let key = files::hash(format!("{}{key}", self.run.identity).as_bytes());
         let list = || {
             let paths = fs::read_dir(&path)
@@ -122,9 +128,14 @@ impl<'a> Job<'a> {
         self.dependencies.push(path.into());
     }
 
+    /// The files in a Make rule.
+    pub(crate) fn read_rule(&self, file: &File) -> Result<Vec<String>> {
+        Ok(prerequisites(&self.read_text(file)?))
+    }
+
     /// Reports, and returns, the files in a Make rule that a compiler wrote.
     pub(crate) fn depend_on_rule(&mut self, file: &File) -> Result<Vec<String>> {
-        let files = prerequisites(&self.read_text(file)?);
+        let files = self.read_rule(file)?;
         self.dependencies.extend_from_slice(&files);
         Ok(files)
     }
@@ -160,7 +171,14 @@ impl<'a> Job<'a> {
 
     /// Runs a tool, however it ends.
     pub(crate) fn attempt(&self, invocation: &Invocation) -> Result<Output> {
-        let output = Command::new(&invocation.program)
+        let mut command = Command::new(&invocation.program);
+        for (name, value) in &invocation.env {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        let output = command
             .args(&invocation.args)
             .current_dir(self.dir_of(invocation))
             // A crash is reported at once, and leaves nothing outside this folder.

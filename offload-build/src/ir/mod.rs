@@ -52,7 +52,7 @@ pub(crate) fn lines_starting<'a>(text: &'a str, prefix: &str) -> Vec<&'a str> {
 }
 
 /// The bytes that the inside of an IR string stands for.
-fn unescape(text: &str) -> Vec<u8> {
+pub(crate) fn unescape(text: &str) -> Vec<u8> {
     let mut parts = text.split('\\');
     let mut bytes = Vec::from(parts.next().unwrap_or_default());
     while let Some(part) = parts.next() {

@@ -1,7 +1,7 @@
 //! The keys of one library. Each calls the builder's method of the same name.
 
 use super::value::Value;
-use crate::{Build, Pass, sources};
+use crate::{Build, Pass, RustCrate, sources};
 use offload_toolchain::{Arch, Result};
 use std::path::{Path, PathBuf};
 
@@ -71,6 +71,12 @@ const KEYS: &[(&str, Setter)] = &[
     }),
     ("share", |build, value| Ok(build.share(value.string()?))),
     ("export", |build, value| Ok(build.export(value.string()?))),
+    ("rust-crates", |build, value| {
+        value
+            .items()?
+            .iter()
+            .try_fold(build, |build, item| Ok(build.rust_crate(rust_crate(item)?)))
+    }),
     ("saved-bindings", |build, value| {
         Ok(build.saved_bindings(value.string()?))
     }),
@@ -162,6 +168,25 @@ fn pass(item: &Value<'_>, new: fn(&str) -> Pass) -> Result<Pass> {
     pass.is_late = is_late.map_or(Ok(false), Value::boolean)?;
     pass.validate().map_err(|error| item.locate(error))?;
     Ok(pass)
+}
+
+fn rust_crate(item: &Value<'_>) -> Result<RustCrate> {
+    const KEYS: [&str; 3] = ["path", "features", "default-features"];
+    if !item.value.is_table() {
+        return Ok(RustCrate::new(item.string()?));
+    }
+    let entries = item.entries()?;
+    if let Some(unknown) = entries.iter().find(|entry| !KEYS.contains(&entry.key)) {
+        return Err(unknown.unknown_key(&KEYS));
+    }
+    let [path, features, defaults] = KEYS.map(|key| entries.iter().find(|entry| entry.key == key));
+    let path = path.ok_or_else(|| {
+        item.error("this crate has no `path`")
+            .help("add the folder of its Cargo.toml, such as path = \"shade\"")
+    })?;
+    Ok(RustCrate::new(path.string()?)
+        .features(features.map_or(Ok(Vec::new()), Value::strings)?)
+        .default_features(defaults.map_or(Ok(true), Value::boolean)?))
 }
 
 /// The files that a list of paths and globs names. Each item must name at least one.

@@ -42,10 +42,16 @@ fn each_key_does_what_its_method_does() {
         device-libraries = ["kernels/b.c"]
         device-dependencies = ["math"]
         share = "include"
+        rust-crates = ["a", { path = "b", features = ["c"], default-features = false }]
         export = "z.o"
         saved-bindings = "saved.rs"
         [package.metadata.offload.libs.a]"#;
     let mut expected = Build::new();
+    expected.rust_crate("a").rust_crate(
+        crate::RustCrate::new("b")
+            .features(["c"])
+            .default_features(false),
+    );
     expected
         .files(["kernels/a.c", "kernels/b.c"])
         .include("include")

@@ -77,6 +77,7 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, library: &'a Library<'a>, parts: &mu
                 &header,
                 &File::outside(&library.context.places.package.join(&source.path)),
             ])
+            .reads(&parts.headers)
             .writes([&unit.host_ir, &unit.summary, &unit.files_read])
             .key(unit.host_command().args)
             .key([&library.header_names])

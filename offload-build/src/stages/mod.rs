@@ -12,6 +12,7 @@ mod package;
 mod passes;
 mod plugins;
 mod registration;
+mod rust;
 
 pub(crate) use export::EXPORT;
 pub(crate) use interface::{BINDINGS, BINDINGS_FOR_DOCS, DOCS_HEADING};
@@ -45,10 +46,14 @@ struct Parts {
     cpu_objects: Vec<Piece>,
     /// Those of the device modules that come without a host side.
     device_only: Vec<Piece>,
+    /// Generated headers, which any source may include.
+    headers: Vec<File>,
+    rust: BTreeMap<Arch, rust::Code>,
 }
 
 pub(crate) fn plan<'a>(library: &'a Library<'a>) -> Result<Plan<'a>> {
     let (mut plan, mut parts) = (Plan::default(), Parts::default());
+    rust::plan(&mut plan, library, &mut parts)?;
     front_end::plan(&mut plan, library, &mut parts);
     if parts.summaries.is_empty() && library.foreign.units.iter().all(|unit| unit.host.is_none()) {
         return Err(
@@ -84,6 +89,7 @@ pub(crate) fn plan<'a>(library: &'a Library<'a>) -> Result<Plan<'a>> {
             target,
             modules,
             objects: parts.cpu_objects.clone(),
+            rust: parts.rust.get(&target.arch).cloned(),
             summary: summary.clone(),
             plugins: plugins.clone(),
         };
@@ -91,6 +97,7 @@ pub(crate) fn plan<'a>(library: &'a Library<'a>) -> Result<Plan<'a>> {
     }
     export::plan(&mut plan, library, &parts.host_objects);
     let merged = registration::plan(&mut plan, library, &parts.host_objects);
-    package::plan(&mut plan, library, &merged, images, &summary);
+    let private = parts.rust.get(&Arch::CPU).map(|rust| rust.object.clone());
+    package::plan(&mut plan, library, &merged, images, &summary, private);
     Ok(plan)
 }

@@ -35,12 +35,14 @@ pub(super) fn plan_summary<'a>(
     summary
 }
 
+/// What the object `private` defines is for this library alone: the program may have its own copy.
 pub(super) fn plan<'a>(
     plan: &mut Plan<'a>,
     library: &'a Library<'a>,
     merged: &File,
     images: Vec<(Arch, File)>,
     summary: &File,
+    private: Option<File>,
 ) {
     let (archive, needs, merged, summary) = (
         library.archive(),
@@ -52,6 +54,7 @@ pub(super) fn plan<'a>(
     let step = plan
         .step(format!("package `{}`", library.name))
         .reads([&merged, &summary])
+        .reads(&private)
         .reads(images.iter().map(|(_, file)| file));
     step.writes([&archive, &needs])
         .key([&suffix, &cxx_library])
@@ -66,6 +69,17 @@ pub(super) fn plan<'a>(
                 Diagnostic::new(format!("cannot edit {merged}: {error}"))
             };
             let object = job.read(&merged)?;
+            let private = private.as_ref().map(|file| job.read(file)).transpose()?;
+            let private = private
+                .as_deref()
+                .map_or(Ok(Vec::new()), offload_image::elf::symbols)
+                .map_err(failed)?;
+            let private = BTreeSet::from_iter(
+                private
+                    .iter()
+                    .filter(|symbol| symbol.is_defined)
+                    .map(|symbol| symbol.name),
+            );
             let mut editor = Editor::new(&object).map_err(failed)?;
             let symbols = editor.symbols();
             editor
@@ -75,7 +89,13 @@ pub(super) fn plan<'a>(
                 if symbol.name == IMAGES_END {
                     editor.set_value(symbol.index, binaries.len() as u64);
                 }
-                make_own(&mut editor, symbol, &summary, &suffix);
+                make_own(
+                    &mut editor,
+                    symbol,
+                    &summary,
+                    &suffix,
+                    private.contains(symbol.name),
+                );
             }
             host_calls::bind(&mut editor);
             editor.dissolve_comdats();
@@ -133,7 +153,13 @@ fn wrap(
 
 /// A linker takes the first definition of a name without a word, which would send this library's
 /// calls to another's kernels. So the library uses a name of its own, and others get a weak alias.
-fn make_own(editor: &mut Editor<'_>, symbol: &Symbol<'_>, summary: &Summary, suffix: &str) {
+fn make_own(
+    editor: &mut Editor<'_>,
+    symbol: &Symbol<'_>,
+    summary: &Summary,
+    suffix: &str,
+    is_private: bool,
+) {
     // C++ promises one copy of an inline variable in a program. One with a device copy cannot be
     // shared, nor then can the guard that says whether it was initialised.
     let guarded = symbol
@@ -146,7 +172,8 @@ fn make_own(editor: &mut Editor<'_>, symbol: &Symbol<'_>, summary: &Summary, suf
                 .entries
                 .contains(&format!("{name}_decl_tgt_ref_ptr"))
     };
-    let is_plumbing = symbol.name.starts_with('.')
+    let is_plumbing = is_private
+        || symbol.name.starts_with('.')
         || symbol.name == DESCRIPTOR
         || symbol.section == TRAMPOLINE_SECTION;
     let is_inline_variable = symbol.is_weak && symbol.is_writable && !is_plumbing;

@@ -3,6 +3,7 @@
 mod check;
 mod gpus;
 mod probe;
+mod rust;
 mod toolchain;
 
 use crate::ui::{self, BAD, GOOD};

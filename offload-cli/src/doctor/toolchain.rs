@@ -62,6 +62,7 @@ pub(super) fn checks(host: Host, gpus: &Gpus) -> Vec<Check> {
         )
     });
     checks.push(finding("ROCm", is_needed(Backend::Amd), rocm));
+    checks.push(super::rust::check(&llvm, &wanted));
     checks
 }
 

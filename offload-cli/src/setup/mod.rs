@@ -1,11 +1,12 @@
 //! `cargo offload setup`: finds what is missing, says so, and installs it.
 
 mod plan;
+mod rust;
 mod system;
 mod unprivileged;
 
 use crate::{process, ui};
-use offload_toolchain::{Cuda, Diagnostic, Host, Llvm, Result, Rocm, env};
+use offload_toolchain::{Cuda, Diagnostic, Host, Llvm, Result, Rocm, Rustc, env};
 use plan::Plan;
 use system::System;
 
@@ -17,6 +18,9 @@ pub(crate) struct Args {
     /// Also install the device libraries for AMD GPUs
     #[arg(long)]
     amd: bool,
+    /// Also install what `rust_crate` needs to build for GPUs
+    #[arg(long)]
+    rust: bool,
     /// Install this major version of LLVM, even if another one works
     #[arg(long, value_name = "N")]
     llvm: Vec<u32>,
@@ -34,6 +38,7 @@ impl Args {
             llvm: self.llvm,
             cuda: self.cuda,
             amd: self.amd,
+            rust: self.rust,
             packages: Vec::new(),
         };
         let mode = match (self.dry_run, self.yes) {
@@ -57,6 +62,8 @@ pub struct Needs {
     pub cuda: bool,
     /// AMD's device libraries.
     pub amd: bool,
+    /// What rustc needs to build for GPUs.
+    pub rust: bool,
     /// More Debian packages.
     pub packages: Vec<String>,
 }
@@ -77,7 +84,10 @@ impl Needs {
     pub fn satisfy(&self, mode: Mode) -> Result<bool> {
         let host = Host::current()?;
         let system = System::detect();
-        let plan = Plan::new(&self.missing(host, &system)?, &system)?;
+        let mut plan = Plan::new(&self.missing(host, &system)?, &system)?;
+        if self.rust {
+            plan.rust = rust::Missing::find(self.cuda, self.amd)?;
+        }
         if plan.is_empty() {
             // A fault that no package mends, such as tools of mixed versions, is still reported.
             return self.verify(host).map(|()| false);
@@ -122,11 +132,15 @@ impl Needs {
         if cuda && process::output(unprivileged::pip().arg("--version")).is_err() {
             packages.push(system.pip_package().to_owned());
         }
+        for (_, llvm) in found.iter().filter(|_| self.rust) {
+            packages.extend(rust::reader_packages(llvm)?);
+        }
         let amd = self.amd && Rocm::find(&host).is_err();
         Ok(Self {
             llvm,
             cuda,
             amd,
+            rust: self.rust,
             packages,
         })
     }
@@ -158,6 +172,9 @@ impl Needs {
             let llvm = llvm?;
             if self.cuda {
                 Cuda::find(&llvm)?;
+            }
+            if self.rust {
+                Rustc::find()?.reader(&llvm)?;
             }
         }
         if self.amd {

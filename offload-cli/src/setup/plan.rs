@@ -19,6 +19,7 @@ pub(super) struct Plan {
     /// The LLVM versions whose `omp.h` is to be unpacked.
     headers: Vec<u32>,
     cuda: bool,
+    pub(super) rust: Option<super::rust::Missing>,
 }
 
 impl Plan {
@@ -29,6 +30,7 @@ impl Plan {
             by_hand: None,
             headers: Vec::new(),
             cuda: missing.cuda,
+            rust: None,
         };
         if system.manager != Manager::Apt {
             plan.by_hand = foreign_advice(missing, system);
@@ -68,7 +70,7 @@ impl Plan {
     }
 
     pub(super) fn has_work(&self) -> bool {
-        self.cuda || !self.packages.is_empty() || !self.headers.is_empty()
+        self.cuda || self.rust.is_some() || !self.packages.is_empty() || !self.headers.is_empty()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -97,6 +99,7 @@ impl Plan {
         } else {
             Ok(())
         };
+        self.rust.iter().try_for_each(|rust| rust.install())?;
         match &self.by_hand {
             Some(task) => Err(Diagnostic::new("setup cannot install system packages here")
                 .help(format!("{task}, then run setup again"))),
@@ -203,6 +206,7 @@ impl fmt::Display for Plan {
                 place.display()
             )?;
         }
+        self.rust.iter().try_for_each(|rust| rust.fmt(f))?;
         match &self.by_hand {
             Some(task) => writeln!(f, "Left to you: {task}"),
             None => Ok(()),

@@ -82,7 +82,7 @@ pub(super) fn unpack_omp_headers(major: u32) -> Result<()> {
     files::replace(&headers, &include)
 }
 
-fn in_data_dir(path: Option<PathBuf>) -> Result<PathBuf> {
+pub(super) fn in_data_dir(path: Option<PathBuf>) -> Result<PathBuf> {
     path.ok_or_else(|| {
         Diagnostic::new("there is no home folder to install into").help("set HOME or XDG_DATA_HOME")
     })

@@ -6,5 +6,6 @@ mod inspect;
 mod ir;
 mod journey;
 mod profile;
+mod rust;
 mod setup;
 mod support;

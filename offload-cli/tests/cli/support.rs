@@ -125,6 +125,7 @@ impl Home {
             (r#""size": \d+"#, r#""size": [size]"#),
             (r" +[\d.]+ (ms|GB/s)", " [$1]"),
             (r" +(total|mean|rate)\b", " $1"),
+            (r"(?m)^.{7}Rust on GPUs .*\n( {23}.*\n)*", ""),
             (r"(?m)^    -  (driver|GPU) .*\n( +help: unset .*\n)?", ""),
         ];
         insta::with_settings!({ filters => filters, prepend_module_to_snapshot => false, omit_expression => true }, {

@@ -13,7 +13,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// Cargo's flags for each set of tests that run on `Device::best()` and need no compiler.
-const DEVICE_TESTS: &[&str] = &["--package offload-safe-tests --test calls --test threads"];
+const DEVICE_TESTS: &[&str] = &[
+    "--package offload-safe-tests --test calls --test threads",
+    "--package offload-rust-check --package fractal --bins",
+];
 
 const PACKAGE: &str = "xtask/gpu-check";
 const FOLDER: &str = "gpu-check";

@@ -9,6 +9,7 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, ir: &File, image
     let llc = gpu::llc(&device).args(["-filetype=obj", &ir.0, "-o", &object.0]);
     device
         .step(plan, "generate code for")
+        .key(device.last_tools_key())
         .reads([ir])
         .writes([&object])
         .run(llc);

@@ -1,7 +1,7 @@
 //! The host-offload device, whose image is a shared library.
 
 use super::super::{driver, host};
-use super::{Device, undefined};
+use super::{Device, rust, undefined};
 use crate::exec::Job;
 use crate::plan::{File, Invocation, Plan};
 use offload_toolchain::{Result, Tool};
@@ -12,8 +12,10 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, image: File) {
         subject.has_passes(false) || subject.has_passes(true) || !device.plugins.is_empty();
     let is_one_module =
         (is_changed || device.has_outlet() || flags.explains) && !device.modules.is_empty();
+    let can_inline_rust = device.rust.as_ref().is_some_and(|rust| rust.reader.is_ok());
     // ThinLTO inlines across files, and after an edit recompiles only what the edit reaches.
-    let is_thin = !is_one_module && flags.is_optimised() && device.modules.len() > 1;
+    let is_thin =
+        !is_one_module && flags.is_optimised() && (device.modules.len() > 1 || can_inline_rust);
     let mut objects = Vec::from_iter(device.objects.iter().map(|object| object.file.clone()));
     if is_one_module {
         let linked = device.plan_link(plan);
@@ -33,6 +35,13 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, image: File) {
             objects.push(object);
         }
     }
+    objects.extend(device.rust.as_ref().map(|code| {
+        if is_thin && can_inline_rust {
+            rust::plan_thin(plan, &device, code)
+        } else {
+            code.object.clone()
+        }
+    }));
 
     device.plan_export_objects(plan, &objects);
     let command = plan_link_command(plan, &device);
@@ -44,10 +53,10 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, image: File) {
         .writes([&image]);
     step.key(flags.without_preprocessor())
         .key([&flags.level])
+        .key(device.last_tools_key())
         .call(move |job| {
             let mut lld = device
-                .library
-                .tool(Tool::Lld)
+                .last_tool(Tool::Lld)
                 .args(["-o", &image.0, "--threads=1"])
                 .arg(exports(job, &device)?);
             for arg in driver::load(job, &command)? {

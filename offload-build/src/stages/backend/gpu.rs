@@ -65,6 +65,7 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
         .writes([&optimised]);
     step.key(opt(device).args)
         .key([level(device)])
+        .key([device.rust.is_some()])
         .call(move |job| {
             let whole = link_libraries(job, &own, tools, &simplified)?;
             // The host finds the entries by name, and the runtime's plugin finds what is protected.
@@ -94,6 +95,10 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: &Device<'a>, tools: &'a GpuT
                     .args(remark_options(&remarks))
                     .args(["-S", &whole.0, "-o", &output.0]),
             )?;
+            if own.rust.is_some() {
+                // The rest of the code is still to come.
+                return Ok(());
+            }
             undefined::check_module(job, &own, &job.read_text(&output)?)
         });
     let finished = device.subject().plan_passes(plan, &optimised, true);
@@ -128,7 +133,7 @@ fn remark_options(file: &Option<File>) -> impl Iterator<Item = String> {
     })
 }
 
-fn opt(device: &Device<'_>) -> Invocation {
+pub(super) fn opt(device: &Device<'_>) -> Invocation {
     device
         .library
         .tool(Tool::Opt)
@@ -138,8 +143,7 @@ fn opt(device: &Device<'_>) -> Invocation {
 
 pub(super) fn llc(device: &Device<'_>) -> Invocation {
     device
-        .library
-        .tool(Tool::Llc)
+        .last_tool(Tool::Llc)
         .args([
             format!("-mcpu={}", device.target.arch),
             format!("-O{}", level(device)),

@@ -5,6 +5,7 @@ mod cpu;
 mod gpu;
 mod nvidia;
 mod outlets;
+mod rust;
 mod undefined;
 
 use super::passes::Subject;
@@ -14,7 +15,7 @@ use crate::exec::Job;
 use crate::flags::Flags;
 use crate::ir::names;
 use crate::ir::summary::Summary;
-use crate::plan::{File, NewStep, Plan};
+use crate::plan::{File, Invocation, NewStep, Plan};
 use crate::targets::Target;
 use offload_toolchain::{Diagnostic, Result, Tool};
 use std::collections::HashSet;
@@ -27,6 +28,7 @@ pub(super) struct Device<'a> {
     pub(super) modules: Vec<Piece>,
     /// Machine code, which only the host-offload device can link.
     pub(super) objects: Vec<Piece>,
+    pub(super) rust: Option<super::rust::Code>,
     /// Lists what the host will look up in the image.
     pub(super) summary: File,
     pub(super) plugins: Vec<Plugin>,
@@ -39,7 +41,10 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>) -> File {
         cpu::plan(plan, device, image.clone());
         return image;
     };
-    let optimised = gpu::plan(plan, &device, tools);
+    let mut optimised = gpu::plan(plan, &device, tools);
+    if let Some(code) = &device.rust {
+        optimised = rust::plan_gpu(plan, &device, code, &optimised);
+    }
     match &tools.cuda {
         Some(cuda) => nvidia::plan(plan, device, cuda, &optimised, image.clone()),
         None => amd::plan(plan, device, &optimised, image.clone()),
@@ -54,6 +59,19 @@ impl<'a> Device<'a> {
 
     fn flags(&self) -> &'a Flags {
         self.library.link_flags(Some(self.target.arch.backend()))
+    }
+
+    /// A tool for code that Rust may have joined. A step that uses it has [`Self::last_tools_key`] in its key.
+    fn last_tool(&self, tool: Tool) -> Invocation {
+        let reader = self.rust.as_ref().and_then(|rust| rust.tool(tool).ok());
+        reader.unwrap_or_else(|| self.library.tool(tool))
+    }
+
+    fn last_tools_key(&self) -> Vec<String> {
+        self.rust
+            .iter()
+            .flat_map(|rust| rust.reader_key())
+            .collect()
     }
 
     /// A step whose task is `verb` applied to this code.

@@ -26,6 +26,7 @@ pub(super) fn plan<'a>(
     ]);
     device
         .step(plan, "generate code for")
+        .key(device.last_tools_key())
         .reads([ir])
         .writes([&ptx])
         .run(llc);

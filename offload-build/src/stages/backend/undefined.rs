@@ -74,6 +74,7 @@ fn explain(job: &Job<'_>, device: &Device<'_>, missing: &[&str]) -> Result<()> {
             }));
         }
     }
+    let is_for_rust = notes.is_empty() && device.rust.is_some();
     notes.dedup();
     let listed = Vec::from_iter(missing.iter().map(|name| format!("`{name}`"))).join(", ");
     let mut error = Diagnostic::new(demangle(
@@ -87,6 +88,11 @@ fn explain(job: &Job<'_>, device: &Device<'_>, missing: &[&str]) -> Result<()> {
             .take(MOST_SHOWN)
             .map(|note| demangle(job, device, note)),
     );
+    if is_for_rust {
+        return Err(error.help(
+            "the Rust code calls it: define it in Rust, or for mathematics, use the `libm` crate",
+        ));
+    }
     Err(error.help(help(device, first)))
 }
 
