@@ -86,7 +86,7 @@ fn refuses_what_is_no_program() {
     home.write("notes", "text");
     run(&mut home.offload("bundle notes -o out"))
         .failed()
-        .says(&["cannot bundle notes: it is text"]);
+        .says(&["cannot bundle notes: it is plain text"]);
     run(&mut home.offload("bundle"))
         .failed()
         .says(&["Cargo.toml"]);
