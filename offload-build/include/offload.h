@@ -25,6 +25,10 @@
 /* After a pointer parameter: how many elements it points to. */
 #define OFFLOAD_LEN(...) OFFLOAD_MARK_("len " OFFLOAD_TEXT_(__VA_ARGS__))
 
+/* Like OFFLOAD_LEN, for a pointer that holds a device address: the wrapper takes device memory only.
+ * Use it when the `is_device_ptr` clause is in a function or template that this one calls. */
+#define OFFLOAD_DEVICE_LEN(...) OFFLOAD_LEN(__VA_ARGS__) OFFLOAD_MARK_("device")
+
 /* Before an integer parameter: take it from the slices whose length it is. */
 #define OFFLOAD_INFER OFFLOAD_MARK_("infer")
 

@@ -145,6 +145,15 @@ fn classifies_what_a_function_does_with_a_pointer() {
 }
 
 #[test]
+fn a_device_address_may_be_handed_on() {
+    let source =
+        "void g(float *); OFFLOAD_SAFE void f(int n, float *a OFFLOAD_DEVICE_LEN(n)) { g(a); }";
+    let code = bind("k.c", source).unwrap().code;
+    assert!(code.contains("Use::DeviceAddress)"), "{code}");
+    assert!(code.contains("DeviceOutput<f32>"), "{code}");
+}
+
+#[test]
 fn writes_a_readable_wrapper() {
     let source = "// Scales a row.\n\
         OFFLOAD_SAFE OFFLOAD_REQUIRES(by != 0) void f(OFFLOAD_INFER int n, short by, const float *in, float *out) {\n\

@@ -11,6 +11,7 @@ pub(super) struct Written<'u> {
 #[derive(Default)]
 pub(super) struct ParameterMarks<'u> {
     pub infer: bool,
+    pub is_device_address: bool,
     pub len: Option<Written<'u>>,
 }
 
@@ -49,6 +50,7 @@ impl<'u> Marks<'u> {
             for (parameter, marks) in parameters.into_iter().zip(&mut marks.parameters) {
                 for mark in annotations(parameter) {
                     marks.infer |= mark == "infer";
+                    marks.is_device_address |= mark == "device";
                     if let Some(text) = mark.strip_prefix("len ") {
                         marks.len.get_or_insert_with(|| written(text));
                     }

@@ -167,7 +167,8 @@ fn role<'u>(
         let len = len
             .transpose()
             .map_err(|error| error.context(format_args!("the extent of `{name}` is unknown")))?;
-        return Pointer::new(parameter, len, body, scope).map(Role::Pointer);
+        return Pointer::new(parameter, len, marks.is_device_address, body, scope)
+            .map(Role::Pointer);
     }
     if marks.len.is_some() {
         return Err(Diagnostic::new(format!(

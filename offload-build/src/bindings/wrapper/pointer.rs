@@ -36,12 +36,14 @@ impl<'u> Pointer<'u> {
     pub(super) fn new(
         parameter: Cursor<'u>,
         len: Option<Value>,
+        is_device_address: bool,
         body: &Body,
         scope: Scope,
     ) -> Result<Self> {
         let (name, ty) = (parameter.name(), parameter.ty());
         let kind = ty.canonical().kind();
-        let usage = Usage::of(body, &name, kind == Kind::Reference);
+        let mut usage = Usage::of(body, &name, kind == Kind::Reference);
+        usage.is_device_address |= is_device_address;
         let is_const = ty.points_to_const();
         let add_len = format!("say how many elements it has, as in `{name} OFFLOAD_LEN(n)`");
         let unknown = |why: String| {
@@ -197,7 +199,7 @@ fn check_usage(name: &str, is_const: bool, usage: &Usage, body: &Body) -> Result
         return refuse(
             message,
             item.directive,
-            "remove `is_device_ptr`: a mapped pointer takes a `DeviceBuffer` too",
+            "remove `is_device_ptr` or `OFFLOAD_DEVICE_LEN`: a mapped pointer takes a `DeviceBuffer` too",
         );
     }
     if usage.is_device_address && usage.sizes_launch {
