@@ -13,6 +13,9 @@ use std::collections::BTreeSet;
 
 /// The table of the loader's functions in `offload-sys`.
 const LOADER: &str = "offload_v1_is_not_linked__write__use_offload_runtime_as_underscore__in_the_crate_that_has_the_kernels";
+/// The loader's function for new libraries. The reference is weak, because Cargo also links a library
+/// into targets that never use it, such as a program's integration tests.
+const ADD_LIBRARY: &str = "offload_v1_add_library";
 /// The descriptor, which is `offload_sys::loader::Library`.
 pub(super) const DESCRIPTOR: &str = "offload_library";
 /// Marks the end of the images, which packaging puts in later.
@@ -153,8 +156,11 @@ module asm "{IMAGES_END}:"
 module asm ".popsection"
 module asm ".pushsection {entries},\22aw\22,%progbits"
 module asm ".popsection"
+; A weak reference alone would not take the loader out of an archive.
+module asm ".globl {LOADER}"
 
-@{LOADER} = external hidden constant [3 x ptr]
+@{LOADER} = external hidden constant [2 x ptr]
+@{ADD_LIBRARY} = extern_weak hidden constant ptr
 @.offload.images.begin = external hidden constant i8
 @{IMAGES_END} = external hidden constant i8
 @.offload.entries.begin = external hidden constant i8
@@ -165,8 +171,13 @@ module asm ".popsection"
 @llvm.global_ctors = appending global [1 x {{ i32, ptr, ptr }}] [{{ i32, ptr, ptr }} {{ i32 100, ptr @offload.add_library, ptr null }}]
 
 define internal void @offload.add_library() nounwind uwtable {{
-  %add = load ptr, ptr @{LOADER}
+  %has_loader = icmp ne ptr @{ADD_LIBRARY}, null
+  br i1 %has_loader, label %register, label %done
+register:
+  %add = load ptr, ptr @{ADD_LIBRARY}
   call void %add(ptr @{DESCRIPTOR})
+  br label %done
+done:
   ret void
 }}
 "#
@@ -186,7 +197,7 @@ fn launcher() -> String {
     format!(
         r#"
 define hidden i32 @{LAUNCH}(ptr %location, i64 %device, i32 %teams, i32 %threads, ptr %region, ptr %args) uwtable section "{TRAMPOLINE_SECTION}" {{
-  %launch = load ptr, ptr getelementptr (ptr, ptr @{LOADER}, i64 2)
+  %launch = load ptr, ptr getelementptr (ptr, ptr @{LOADER}, i64 1)
   %status = call i32 %launch(ptr @{DESCRIPTOR}, ptr %location, i64 %device, i32 %teams, i32 %threads, ptr %region, ptr %args)
   ret i32 %status
 }}
@@ -207,7 +218,7 @@ start:
   %is_new = icmp eq ptr %known, null
   br i1 %is_new, label %first, label %jump
 first:
-  %resolve = load ptr, ptr getelementptr (ptr, ptr @{LOADER}, i64 1)
+  %resolve = load ptr, ptr @{LOADER}
   %found = call ptr %resolve(ptr @"{name}.name")
   store atomic ptr %found, ptr @"{name}.slot" release, align 8
   br label %jump

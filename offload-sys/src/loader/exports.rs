@@ -1,4 +1,4 @@
-//! The one symbol through which library objects reach the loader.
+//! The symbols through which library objects reach the loader.
 
 use super::guard::{self, BEGIN, END, KernelArgs, UPDATE};
 use super::process::Process;
@@ -8,7 +8,6 @@ use std::ffi::{CStr, c_char, c_int, c_void};
 /// `offload-build` calls these from IR, by position.
 #[repr(C)]
 struct Exports {
-    add_library: extern "C" fn(&'static Library),
     resolve: unsafe extern "C" fn(*const c_char) -> *const c_void,
     launch: unsafe extern "C" fn(
         &Library,
@@ -25,10 +24,13 @@ struct Exports {
 // this name, so the name is the message.
 #[unsafe(export_name = "offload_v1_is_not_linked__write__use_offload_runtime_as_underscore__in_the_crate_that_has_the_kernels")]
 static EXPORTS: Exports = Exports {
-    add_library,
     resolve,
     launch: guard::launch,
 };
+
+// It stays in this module, so that it is in the same object file as the table.
+#[unsafe(export_name = "offload_v1_add_library")]
+static ADD_LIBRARY: extern "C" fn(&'static Library) = add_library;
 
 /// Called by each library's constructor. It loads nothing, so that programs start quickly.
 extern "C" fn add_library(library: &'static Library) {
