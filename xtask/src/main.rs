@@ -51,10 +51,10 @@ fn run(task: Task) -> Result<()> {
             needs::of_checks().satisfy(Mode::Install)?;
             announce(&mut cargo("fmt --all --check"))?;
             announce(&mut cargo(
-                "clippy --workspace --all-targets -- -D warnings",
+                "clippy --workspace --features heat/mpi --all-targets -- -D warnings",
             ))?;
             announce(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
-            announce(cargo("test --workspace --no-fail-fast").args(rest.args))
+            announce(cargo("test --workspace --features heat/mpi --no-fail-fast").args(rest.args))
         }
         Task::Setup { dry_run } => {
             let mode = if dry_run { Mode::DryRun } else { Mode::Install };

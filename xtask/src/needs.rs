@@ -15,6 +15,9 @@ const TEST_PACKAGES: &[&str] = &[
     "clang-tools-{llvm}",
     // The peer of the build benchmarks.
     "ninja-build",
+    // The heat solver on several ranks.
+    "libopenmpi-dev",
+    "openmpi-bin",
     // Bundles.
     "xz-utils",
 ];

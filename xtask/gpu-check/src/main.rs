@@ -16,6 +16,13 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 const CASES: &[(&str, unsafe extern "C" fn() -> c_int)] =
     include!(concat!(env!("OUT_DIR"), "/cases.rs"));
 
+/// With two devices, the second is a host-offload one unless there is another GPU.
+const EXAMPLES: &[(&str, &[&str])] = &[
+    ("stream", &[]),
+    ("heat", &["--picture=/dev/null"]),
+    ("heat", &["--picture=/dev/null", "--size=48", "--devices=2"]),
+];
+
 mod kernels {
     offload_runtime::include_kernels!("stream");
 }
@@ -103,6 +110,12 @@ impl Check {
                 .chain([("new-thread".to_owned(), new_thread)])
                 .collect(),
         );
+        let examples = EXAMPLES.iter().map(|(name, args)| {
+            let mut example = check.command(&check.beside(&format!("example-{name}")));
+            example.args(*args);
+            (format!("{name} {}", args.join(" ")), example)
+        });
+        check.run_all("examples", examples.collect());
         let table = stream::compare(&mut check)?;
 
         println!("\n{}\n{table}", check.device);

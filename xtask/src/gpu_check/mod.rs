@@ -18,6 +18,9 @@ const DEVICE_TESTS: &[&str] = &[
     "--package offload-rust-check --package fractal --bins",
 ];
 
+/// The examples, each of which checks its own result.
+const EXAMPLES: &str = "--package heat --package stream";
+
 const PACKAGE: &str = "xtask/gpu-check";
 const FOLDER: &str = "gpu-check";
 
@@ -104,6 +107,10 @@ impl Args {
                 .into_iter()
                 .map(|path| ("offload-gpu-check".to_owned(), path)),
         );
+        for path in build(&format!("build {EXAMPLES}"))?.programs() {
+            let name = path.file_name().unwrap_or_default().display().to_string();
+            named.push((format!("example-{name}"), path));
+        }
         for flags in DEVICE_TESTS {
             for test in build(&format!("test --no-run {flags}"))?
                 .artifacts
