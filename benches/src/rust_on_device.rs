@@ -6,14 +6,14 @@ use std::time::Duration;
 
 const BUILD_SCRIPT: &str = r#"
 Build::new().file("kernels/render.c").rust_crate("shade").arch("cpu").compile("rust");
-Build::new().file("kernels/render.c").include("twin").flag("-ffp-contract=off").arch("cpu").compile("c");
+Build::new().file("kernels/render.c").include("twin").flag("-ffp-contract=off").arch("cpu").compile("twin");
 "#;
 
 /// Draws the example's picture at a quarter of its width, and prints the nanoseconds and a hash.
 const MAIN: &str = r#"
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 mod rust { offload_runtime::include_kernels!("rust"); }
-mod c { offload_runtime::include_kernels!("c"); }
+mod c { offload_runtime::include_kernels!("twin"); }
 fn main() {
     let (device, mut pixels) = (offload_runtime::Device::cpu().unwrap(), vec![0; 220 * 100]);
     let is_rust = std::env::args().nth(1).unwrap() == "rust";
