@@ -1,20 +1,18 @@
 #include <math.h>
 #include <offload.h>
 #include <stddef.h>
-#include <stdint.h>
 
 /// Takes one time step. `now` has a halo row before and after the `n` cells that `next` gets.
+/// A cell's weight is a quarter, or 0 to hold it at zero.
 OFFLOAD_SAFE OFFLOAD_REQUIRES(width > 0)
-void heat_step(OFFLOAD_INFER size_t n, size_t width, const uint8_t *is_fixed, const double *now,
+void heat_step(OFFLOAD_INFER size_t n, size_t width, const float *weights, const double *now,
                double *next) {
-  // One flat loop suits every device: a GPU reads it coalesced, and a CPU vectorises it.
+  // One flat loop with no branch suits every device: a GPU's reads coalesce, and a CPU vectorises it.
 #pragma omp target teams distribute parallel for \
-    map(to : is_fixed[0 : n], now[0 : n + 2 * width]) map(from : next[0 : n])
+    map(to : weights[0 : n], now[0 : n + 2 * width]) map(from : next[0 : n])
   for (size_t i = 0; i < n; i++) {
     size_t here = i + width;
-    double own = now[here];
-    double mean = 0.25 * ((now[here - 1] + now[here + 1]) + (now[here - width] + now[here + width]));
-    next[i] = is_fixed[i] ? own : mean;
+    next[i] = weights[i] * ((now[here - 1] + now[here + 1]) + (now[here - width] + now[here + width]));
   }
 }
 

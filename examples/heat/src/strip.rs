@@ -14,7 +14,7 @@ pub struct Strip {
     device: Device,
     width: usize,
     own: Range<usize>,
-    is_fixed: DeviceBuffer<u8>,
+    weights: DeviceBuffer<f32>,
     now: DeviceBuffer<f64>,
     before: DeviceBuffer<f64>,
     /// A halo row on its way through the host.
@@ -24,7 +24,7 @@ pub struct Strip {
 impl Strip {
     pub fn new(device: &Device, plate: &Plate, rows: Range<usize>) -> Result<Self> {
         let width = plate.width();
-        let (mut cells, mut is_fixed) = (Vec::new(), Vec::new());
+        let (mut cells, mut weights) = (Vec::new(), Vec::new());
         for row in rows.start - 1..=rows.end {
             for column in 0..width {
                 let is_edge = plate.is_edge(row, column);
@@ -33,14 +33,14 @@ impl Strip {
                 } else {
                     0.0
                 });
-                is_fixed.push(u8::from(is_edge));
+                weights.push(if is_edge { 0.0 } else { 0.25 });
             }
         }
         let own = width..cells.len() - width;
         Ok(Self {
             device: device.clone(),
             width,
-            is_fixed: device.upload(&is_fixed[own.clone()])?,
+            weights: device.upload(&weights[own.clone()])?,
             now: device.upload(&cells)?,
             before: device.upload(&cells)?,
             own,
@@ -54,7 +54,7 @@ impl Strip {
         kernels::heat_step(
             &self.device,
             self.width,
-            &self.is_fixed,
+            &self.weights,
             &self.before,
             &mut next,
         )?;
