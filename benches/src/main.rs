@@ -8,6 +8,7 @@ mod driver;
 mod measure;
 mod rust_on_device;
 mod start_up;
+mod workloads;
 
 use std::process::ExitCode;
 
@@ -19,6 +20,9 @@ const GROUPS: &[(&str, fn())] = &[
     ("calls", calls::run),
     ("start-up", start_up::run),
     ("rust", rust_on_device::run),
+    ("stream", workloads::stream),
+    ("cross-file", workloads::cross_file),
+    ("heat", workloads::heat),
 ];
 
 fn main() -> ExitCode {

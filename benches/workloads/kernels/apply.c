@@ -1,0 +1,11 @@
+#include <offload.h>
+#include <stddef.h>
+
+float curve(float x);
+#pragma omp declare target(curve)
+
+OFFLOAD_SAFE void apply(OFFLOAD_INFER size_t n, const float *x, float *y) {
+#pragma omp target teams distribute parallel for map(to : x[0 : n]) map(from : y[0 : n])
+  for (size_t i = 0; i < n; i++)
+    y[i] = curve(x[i]);
+}
