@@ -1,11 +1,13 @@
 //! The harness of the end-to-end tests.
 
 mod fake_gpus;
+mod markdown;
 mod outcome;
 mod project;
 mod script;
 
 pub use fake_gpus::FakeGpus;
+pub use markdown::Block;
 pub use outcome::{Outcome, run};
 pub use project::{Profile, Project};
 pub use script::Script;
