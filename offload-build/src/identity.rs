@@ -1,7 +1,9 @@
 //! What every step depends on without naming it: the tools, and what they read of the machine.
 
+use crate::exec;
 use crate::stages::Library;
 use offload_toolchain::{Tool, env};
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -30,6 +32,12 @@ pub(crate) fn of(library: &Library<'_>) -> String {
             .map(|path| program(path)),
     );
     parts.extend(CLANG_VARIABLES.map(|name| env::text(name).unwrap_or_default()));
+    let named_by_flags = BTreeSet::from_iter(library.all_flags().flat_map(|flags| &flags.files));
+    parts.extend(
+        named_by_flags
+            .iter()
+            .map(|file| exec::hash(&fs::read(file).unwrap_or_default())),
+    );
     // Clang takes the C++ library of the newest GCC.
     let gccs = fs::read_dir(Path::new("/usr/lib/gcc").join(llvm.host.multiarch))
         .into_iter()
@@ -58,7 +66,7 @@ pub(crate) fn of(library: &Library<'_>) -> String {
                 .map(String::from),
         );
     }
-    crate::exec::short_hash(&parts.join("\0"))
+    exec::short_hash(&parts.join("\0"))
 }
 
 /// Stands for a program, which is too large to hash on every build.

@@ -45,9 +45,10 @@ pub(crate) fn header_names(library: &Library<'_>) -> String {
                 if path != ours && !path.join("CACHEDIR.TAG").exists() {
                     list(&path, ours, names);
                 }
-            } else if path.extension().is_some_and(|extension| {
-                HEADER_EXTENSIONS.iter().any(|header| extension == *header)
-            }) {
+            } else if path
+                .extension()
+                .is_none_or(|extension| HEADER_EXTENSIONS.iter().any(|header| extension == *header))
+            {
                 names.push(path);
             }
         }
@@ -76,6 +77,9 @@ pub(crate) fn inputs(library: &Library<'_>, files: &BTreeSet<PathBuf>) -> Result
     for file in files
         .iter()
         .chain(&library.foreign.files)
+        .chain(BTreeSet::from_iter(
+            library.all_flags().flat_map(|flags| &flags.files),
+        ))
         .filter(|file| !file.starts_with(&places.out_dir))
     {
         cargo::watch(file)?;
@@ -89,20 +93,24 @@ pub(crate) fn inputs(library: &Library<'_>, files: &BTreeSet<PathBuf>) -> Result
                 && !dir.join("Cargo.toml").exists()
         })
     };
-    // Nor should an edit to Rust code rerun the script.
-    let has_rust = |dir: &Path| {
-        ["lib.rs", "main.rs", "mod.rs"]
-            .iter()
-            .any(|file| places.package.join(dir).join(file).exists())
-    };
-    for dir in include_dirs(library).into_iter().chain(
-        source_dirs(library)
-            .into_iter()
-            .filter(|dir| !has_rust(dir)),
-    ) {
-        Some(places.package.join(dir))
-            .filter(|dir| is_quiet(dir))
-            .map_or(Ok(()), |dir| cargo::watch(&dir))?;
+    for dir in &include_dirs(library) | &source_dirs(library) {
+        // A folder that does not exist yet will appear in its parent.
+        let full = places.package.join(dir);
+        match full
+            .ancestors()
+            .find(|dir| dir.exists())
+            .filter(|_| full.exists() || dir.is_relative())
+        {
+            Some(existing) if is_quiet(existing) => cargo::watch(existing)?,
+            Some(existing) if existing != full => {
+                cargo::warn(&format!(
+                    "the include folder {} does not exist, so the build script runs on every build\nhelp: create it, or leave it out",
+                    dir.display()
+                ));
+                cargo::watch(&full)?;
+            }
+            _ => {}
+        }
     }
     for root in &library.settings.glob_roots {
         if out_dir.starts_with(

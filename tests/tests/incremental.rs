@@ -211,6 +211,31 @@ fn random_edits_give_the_bytes_of_a_clean_build() {
     }
 }
 
+#[test]
+fn files_that_no_compiler_reports_are_tracked() {
+    let project = Project::new("incremental-unreported");
+    let source = "#include <setting>\n#if __has_include(\"local.h\")\n#include \"local.h\"\n#endif\nint value(void) { return SETTING + LOCAL + FORCED; }";
+    project
+        .write("src/k.c", source)
+        .write("second/setting", "#define SETTING 1")
+        .write("flags", "\u{feff}-DLOCAL=10\r\n-imacros 'my macros.h'\r\n");
+    project.write("my macros.h", "#define FORCED 100").write("src/main.rs", r#"mod k { offload_runtime::include_kernels!("k"); } fn main() { print!("{}", unsafe { k::sys::value() }) }"#);
+    project.build_script(r#"Build::new().file("src/k.c").includes(["first", "second"]).flag("@flags").arch("cpu").compile("k");"#);
+    project
+        .build()
+        .ok()
+        .says(&["the include folder first does not exist"]);
+    assert_eq!(project.run(&[]).ok().stdout, "111");
+    for (file, text, expected) in [
+        ("first/setting", "#define SETTING 2", "112"),
+        ("my macros.h", "#define FORCED 200", "212"),
+        ("flags", "-DLOCAL=20 -DFORCED=300", "322"),
+        ("src/local.h", "#undef LOCAL\n#define LOCAL 30", "332"),
+    ] {
+        assert_eq!(project.write(file, text).run(&[]).ok().stdout, expected);
+    }
+}
+
 fn files_under(dir: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for path in fs::read_dir(dir)

@@ -34,13 +34,15 @@ template <class T> __attribute__((noinline)) T launch() {
   return result;
 }
 struct Shape {
+  static inline int sides = VALUE;
   virtual ~Shape() = default;
-  virtual int area() { return launch<int>(); }
+  virtual int area() { return sides == VALUE ? launch<int>() : -1; }
 };
-extern "C" int from_cxx() {
-  Shape *volatile shape = new Shape;
-  return std::unique_ptr<Shape>(shape)->area();
+inline Shape &the_shape() {
+  static auto shape = std::make_shared<Shape>();
+  return *shape;
 }
+extern "C" int from_cxx() { return the_shape().area(); }
 "#;
 
 /// A package with no build script, over the crates `one` and `two`. `two` has two libraries.

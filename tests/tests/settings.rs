@@ -104,6 +104,10 @@ fn project_with_cases(name: &str) -> (Project, Script) {
         format!("#ifndef __NVPTX__\n{}#endif\n", region("1")),
     );
     project.write("kernels/avx.c", format!("#if defined __AVX2__ == defined __NVPTX__ || defined __BMI__ == defined __NVPTX__\n#error\n#endif\n{}", region("1")));
+    project.write(
+        "kernels/ordered.c",
+        region("__atomic_load_n(&x, __ATOMIC_SEQ_CST)"),
+    );
     let script = Script::new(&project, CASES);
     (project, script)
 }
@@ -150,6 +154,7 @@ fn mistakes_are_errors_with_a_cause_and_a_fix() {
         ("undefined.cpp", &[arch("gfx90a")]),
         ("one-sided.c", &[arch("sm_90")]),
         ("math.c", &[arch("gfx942")]),
+        ("good.c", &[("CFLAGS", "-save-temps")]),
         ("good.c", &[arch("sm90,cpu")]),
         ("good.c", &[arch("sm_100")]),
         ("good.c", &[arch("sm_90"), ("OFFLOAD_CUDA", &cuda)]),
@@ -177,6 +182,13 @@ fn mistakes_are_errors_with_a_cause_and_a_fix() {
         "cargo::warning=5",
         "rerun-if-changed=$PACKAGE/kernels/syntax.c",
     ]);
+    script
+        .run(&project, "ordered.c", &[arch("sm_90")])
+        .failed()
+        .says(&[
+            "the region in `run` at line 3 has an operation",
+            "help: use `relaxed` atomics",
+        ]);
     // A toolkit that cannot be used is passed over, unless it was asked for by name.
     script
         .run(

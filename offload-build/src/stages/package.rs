@@ -89,13 +89,7 @@ pub(super) fn plan<'a>(
                 if symbol.name == IMAGES_END {
                     editor.set_value(symbol.index, binaries.len() as u64);
                 }
-                make_own(
-                    &mut editor,
-                    symbol,
-                    &summary,
-                    &suffix,
-                    private.contains(symbol.name),
-                );
+                make_own(&mut editor, symbol, &suffix, private.contains(symbol.name));
             }
             host_calls::bind(&mut editor);
             editor.dissolve_comdats();
@@ -153,39 +147,29 @@ fn wrap(
 
 /// A linker takes the first definition of a name without a word, which would send this library's
 /// calls to another's kernels. So the library uses a name of its own, and others get a weak alias.
-fn make_own(
-    editor: &mut Editor<'_>,
-    symbol: &Symbol<'_>,
-    summary: &Summary,
-    suffix: &str,
-    is_private: bool,
-) {
-    // C++ promises one copy of an inline variable in a program. One with a device copy cannot be
-    // shared, nor then can the guard that says whether it was initialised.
-    let guarded = symbol
-        .name
-        .strip_prefix("_ZGV")
-        .map(|variable| format!("_Z{variable}"));
-    let is_on_device = |name: &str| {
-        summary.entries.contains(name)
-            || summary
-                .entries
-                .contains(&format!("{name}_decl_tgt_ref_ptr"))
-    };
+fn make_own(editor: &mut Editor<'_>, symbol: &Symbol<'_>, suffix: &str, is_private: bool) {
+    if symbol.is_weak && symbol.is_writable && is_of_cxx_runtime(symbol.name) {
+        return;
+    }
     let is_plumbing = is_private
         || symbol.name.starts_with('.')
         || symbol.name == DESCRIPTOR
         || symbol.section == TRAMPOLINE_SECTION;
-    let is_inline_variable = symbol.is_weak && symbol.is_writable && !is_plumbing;
-    if is_inline_variable && !is_on_device(guarded.as_deref().unwrap_or(symbol.name)) {
-        return;
-    }
     if is_plumbing {
         editor.hide(symbol.index);
-    } else if !symbol.is_common && !is_inline_variable {
+    } else if !symbol.is_common {
         editor.add_weak_alias(symbol.index, symbol.name);
     }
     editor.rename(symbol.index, &format!("{}{suffix}", symbol.name));
+}
+
+/// Whether a variable, or its guard, is the C++ library's, which needs one of each in a program.
+fn is_of_cxx_runtime(name: &str) -> bool {
+    let scope = name
+        .strip_prefix("_Z")
+        .map(|rest| rest.trim_start_matches(['G', 'V', 'Z', 'N', 'K']));
+    name.starts_with("DW.ref.__gxx_")
+        || scope.is_some_and(|scope| scope.starts_with('S') || scope.starts_with("9__gnu_cxx"))
 }
 
 /// `CXXSTDLIB` means what it does to cc.

@@ -12,7 +12,8 @@ pub(super) fn plan<'a>(plan: &mut Plan<'a>, device: Device<'a>, ir: &File, image
         .key(device.last_tools_key())
         .reads([ir])
         .writes([&object])
-        .run(llc);
+        .key(&llc.args)
+        .call(move |job| gpu::generate(job, &llc));
 
     if device.flags().explains {
         let assembly = device.file("device.s");

@@ -3,10 +3,10 @@
 
 use super::{Device, undefined};
 use crate::exec::Job;
-use crate::ir::{self, symbols};
+use crate::ir::{self, names, symbols};
 use crate::plan::{File, Invocation, Plan};
 use crate::targets::GpuTools;
-use offload_toolchain::{Backend, Result, Tool};
+use offload_toolchain::{Backend, Diagnostic, Result, Tool};
 
 /// Replaces the runtime's, which prints, where nothing can. A failed assertion still stops the kernel.
 const ASSERT_WITHOUT_MESSAGE: &str = "declare void @llvm.trap()
@@ -149,6 +149,31 @@ pub(super) fn llc(device: &Device<'_>) -> Invocation {
             format!("-O{}", level(device)),
         ])
         .args(device.flags().llvm_options())
+}
+
+/// Runs `llc`, which aborts on an operation that it has no instruction for.
+pub(super) fn generate(job: &mut Job<'_>, llc: &Invocation) -> Result<()> {
+    let output = job.attempt(llc)?;
+    let after = |start| {
+        output
+            .text
+            .lines()
+            .find_map(|line| line.strip_prefix(start))
+    };
+    let Some(operation) = after("LLVM ERROR: Cannot select: ") else {
+        return job.accept(llc, &output);
+    };
+    let place = after("In function: ").map_or("the code".into(), names::describe);
+    let help = if operation.to_lowercase().contains("atomic") {
+        "use `relaxed` atomics of at most 64 bits, with `#pragma omp flush` where their order matters"
+    } else {
+        "keep it out of regions; `long double` and 128-bit division are usual causes"
+    };
+    Err(Diagnostic::new(format!(
+        "{place} has an operation that this LLVM cannot express on this GPU"
+    ))
+    .note(operation)
+    .help(help))
 }
 
 /// Adds the device runtime, and as much of the vendor's math library as the code calls.

@@ -29,7 +29,8 @@ pub(super) fn plan<'a>(
         .key(device.last_tools_key())
         .reads([ir])
         .writes([&ptx])
-        .run(llc);
+        .key(&llc.args)
+        .call(move |job| gpu::generate(job, &llc));
 
     let ptxas = Invocation::new(cuda.ptxas.clone()).args([
         "-m64",

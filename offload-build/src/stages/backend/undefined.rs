@@ -126,6 +126,11 @@ fn help(device: &Device<'_>, name: &str) -> String {
             "LLVM {} has no device printf for {arch}: put the call under `#ifndef __AMDGCN__`",
             llvm.version.major
         )
+    } else if name.contains("CriticalLock") {
+        format!(
+            "LLVM {}'s device runtime has no `critical` for {arch}: use `atomic` or a reduction",
+            llvm.version.major
+        )
     } else if arch.is_gpu() && ["__muldc3", "__mulsc3", "__divdc3", "__divsc3"].contains(&name) {
         "include <complex.h> or <complex>, which define complex arithmetic for GPUs".into()
     } else if arch.is_gpu()

@@ -1,10 +1,14 @@
 //! The compiler's flags for each side, from Cargo, the settings and the environment.
 
+mod meaning;
+
 use crate::context::{Context, switch};
 use crate::settings::Settings;
 use crate::sources::Language;
+use meaning::{reaches, refuse_conflict, takes_next_argument};
 use offload_toolchain::{Backend, Diagnostic, Result, env};
 use std::ffi::OsString;
+use std::path::{Path, PathBuf};
 
 /// Where a path under `OUT_DIR` seems to be, in debug information and `__FILE__`.
 pub(crate) const OUT_DIR_ALIAS: &str = "/OUT_DIR";
@@ -19,6 +23,8 @@ pub(crate) struct Flags {
     pub(crate) debug: bool,
     /// `cargo offload ir` wants the optimised IR, the assembly and the remarks kept.
     pub(crate) explains: bool,
+    /// The files that flags name, which no compiler reports as read.
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl Flags {
@@ -94,7 +100,8 @@ impl Flags {
             .opt_level
             .clone()
             .unwrap_or_else(|| context.opt_level.clone());
-        let mut chosen = chosen.into_iter();
+        let mut files = Vec::new();
+        let mut chosen = follow_files(chosen, &places.package, &mut files)?.into_iter();
         while let Some(flag) = chosen.next() {
             refuse_conflict(&flag)?;
             if takes_next_argument(&flag) {
@@ -129,6 +136,7 @@ impl Flags {
             level: level.into(),
             debug,
             explains: explain.is_some(),
+            files,
         })
     }
 
@@ -194,66 +202,42 @@ fn text(flag: &OsString) -> Result<String> {
         .ok_or_else(|| Diagnostic::new(format!("the flag {} is not UTF-8", flag.display())))
 }
 
-fn takes_next_argument(flag: &str) -> bool {
-    matches!(
-        flag,
-        "-mllvm" | "-include" | "-isystem" | "-iquote" | "-idirafter" | "-I" | "-D" | "-U"
-    ) || flag.starts_with("-X")
-}
-
-fn refuse_conflict(flag: &str) -> Result<()> {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
-    let help = if flag.contains(['\n', '\r']) {
-        "remove the line break"
-    } else if starts(&[
-        "-fopenmp-targets",
-        "--offload-arch",
-        "--offload-targets",
-        "-Xopenmp-target",
-    ]) {
-        "name architectures with `arch`, the `archs` key or OFFLOAD_ARCH, and use `device_flag` for their flags"
-    } else if starts(&["--target", "-target", "-m32"]) {
-        "remove it: Cargo's target decides"
-    } else if starts(&["-fno-openmp", "-fopenmp=libgomp"]) && !flag.starts_with("-fno-openmp-") {
-        "remove it: target regions need LLVM's OpenMP"
-    } else {
-        return Ok(());
-    };
-    Err(Diagnostic::new(format!("the flag {flag:?} cannot be used here")).help(help))
-}
-
-/// Whether a user's flag means anything to this side.
-fn reaches(flag: &str, language: Language, device: Option<Backend>) -> bool {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
-    let machine_option = flag
-        .strip_prefix("-m")
-        .map(|option| option.trim_start_matches("no-"));
-    let is_for_amd = machine_option.is_some_and(|option| {
-        ["unsafe-fp-atomics", "cumode", "amdgpu-", "code-object"]
-            .iter()
-            .any(|amd| option.starts_with(amd))
-    });
-    let is_for_cpu = (machine_option.is_some() && !starts(&["-mms-bitfields"]))
-        || starts(&[
-            "-fstack-",
-            "-fcf-protection",
-            "-fsanitize",
-            "-fprofile",
-            "-fcoverage",
-            "--coverage",
-            "-pg",
-            "-fveclib",
-        ]);
-    if let Some(standard) = flag.strip_prefix("-std=") {
-        standard.contains("++") == (language == Language::Cxx)
-    } else if starts(&["-flto", "-ffat-lto", "-foffload-lto"]) {
-        // Device code is always optimised across files, and rustc links host objects, not bitcode.
-        false
-    } else if is_for_amd {
-        device == Some(Backend::Amd)
-    } else {
-        !is_for_cpu || matches!(device, None | Some(Backend::Cpu))
+/// Reads each `@file` of flags. A file in `-fname=file` gets its whole path, since steps run in
+/// several folders.
+fn follow_files(
+    flags: Vec<String>,
+    package: &Path,
+    files: &mut Vec<PathBuf>,
+) -> Result<Vec<String>> {
+    const MOST_FILES: usize = 100;
+    let mut followed = Vec::new();
+    for flag in flags {
+        let named = flag
+            .split_once('=')
+            .map(|(name, file)| (name, package.join(file)));
+        if let Some(path) = flag.strip_prefix('@').map(|file| package.join(file)) {
+            let text = std::fs::read_to_string(&path)
+                .map_err(|error| Diagnostic::io("read", &path, &error))?;
+            let words = shlex::split(&text.trim_start_matches('\u{feff}').replace('\r', ""))
+                .filter(|_| files.len() < MOST_FILES);
+            let words = words.ok_or_else(|| {
+                Diagnostic::new(format!(
+                    "{} has a quote that is not closed, or names itself",
+                    path.display()
+                ))
+            })?;
+            files.push(path);
+            followed.extend(follow_files(words, package, files)?);
+        } else if let Some((name, path)) = named.filter(|(name, path)| {
+            name.starts_with("-f") && !name.contains("generate") && path.is_file()
+        }) {
+            followed.push(format!("{name}={}", path.display()));
+            files.push(path);
+        } else {
+            followed.push(flag);
+        }
     }
+    Ok(followed)
 }
 
 /// `CFLAGS` or `CXXFLAGS` by the rules of the `cc` crate: every form counts, the most specific last.
