@@ -75,6 +75,8 @@ fn refuses_bodies_that_cannot_be_checked() {
         "int g(int); @target map(a[0:g(n)])$;",
         "@target map(a[0:(int)a[0]])$;",
         "@target map(a[0:0])$;",
+        "@target map(a[0:n])$; @target map((a + n)[0:2])$;",
+        "int thrd_create(void); thrd_create(); @target map(a[0:n])$;",
         "@target map(a[0:n]) device(0)$;",
         "@target parallel map(a[0:n]) if(n > 9)$;",
         "@target map(a[0:n]) nowait$;",
@@ -100,6 +102,127 @@ fn refuses_changes_through_cpp_references() {
         assert!(error.contains("changes or shadows `n`"), "{error}");
     }
     assert!(report("k.cpp", [kernel("")]).contains("C linkage"));
+}
+
+/// The wrapper of a C++ function of `n`, `a` and the struct `s`.
+fn bind_cpp(body: &str) -> Result<Generated> {
+    const PRELUDE: &str = "
+        struct S { int n, dims[2]; float w[2]; void pad(); int get() const; int &operator[](int); };
+        struct Guard { Guard(int &); }; struct Holder { int &held; };
+        template <class T> struct Box { Box(); Box(T &); void grow(T &); };
+        void by_value(S); void by_reference(S &); void fill(int *); void use(float *);
+        extern void (*hook)(int &);
+        # 1 \"std\" 3
+        namespace std {
+        template <class T> struct vector { vector(int); void swap(int); };
+        template <class T> void data(T &); template <class T> void count(T &);
+        template <class T> void swap(T &, T &);
+        struct thread { thread(); static int hardware_concurrency(); }; void async();
+        }
+        # 1 \"k.cpp\"\n";
+    let function = kernel(body).replacen("int n", "S s, int n", 1);
+    bind("k.cpp", &format!("{PRELUDE} extern \"C\" {function}"))
+}
+
+#[test]
+fn sees_each_way_to_change_a_bound() {
+    for (change, bound) in [
+        ("s.pad();", "s.n"),
+        ("s[0] = 9;", "s.n"),
+        ("by_reference(s);", "s.n"),
+        ("@target$ s.n *= 9;", "s.n"),
+        ("@target$ s.pad();", "s.n"),
+        ("auto &[x, y, z] = s; x++;", "s.n"),
+        ("s.dims[1]++;", "s.dims[1]"),
+        ("fill(s.dims);", "s.dims[1]"),
+        ("for (int &d : s.dims) d++;", "s.dims[1]"),
+        ("auto up = [](int &v) { v++; }; up(n);", "n"),
+        ("auto up = [](int, auto &&v) { v++; }; up(0, n);", "n"),
+        ("[](int &v) { v++; }(n);", "n"),
+        ("[&v = n] { v++; }();", "n"),
+        ("hook(n);", "n"),
+        ("(*hook)(n);", "n"),
+        ("Guard guard(n);", "n"),
+        ("Holder holder{n};", "n"),
+        ("Box<int> box(n);", "n"),
+        ("Box<int> box; box.grow(n);", "n"),
+        ("int &alias{n}; alias++;", "n"),
+        ("int m = 1; using namespace std; swap(n, m);", "n"),
+        ("{ n++; int n = 1; }", "n"),
+        ("int m = n; { m++; }", "m"),
+    ] {
+        let error = bind_cpp(&format!("{change} @target map(a[0:{bound}])$;")).err();
+        let error = error.map(|error| error.to_string()).unwrap_or_default();
+        assert!(error.contains("changes or shadows"), "{change}\n{error}");
+    }
+}
+
+#[test]
+fn reads_bounds_that_nothing_changes() {
+    for (before, bound, extent) in [
+        (
+            "std::vector<float> data(n), count(n); data.swap(n);",
+            "n",
+            "n",
+        ),
+        (
+            "auto twice = [](int v) { return 2 * v; }; twice(n);",
+            "n",
+            "n",
+        ),
+        (
+            "int all[] = {n, n}; (void)(long)(n); { int n = 0; n++; }",
+            "n",
+            "n",
+        ),
+        (
+            "s.get(); by_value(s); S t = s; use(s.w); (void)s;",
+            "s.n",
+            "s.n",
+        ),
+        ("@target firstprivate(s)$ s.n++;", "s.n", "s.n"),
+        ("const int m{n * 2}, k(m + 1);", "k", "n * 2 + 1"),
+        ("enum { A, B, K = 4 };", "n * K + B", "n * 4 + 1"),
+        ("{ int m = 1; } int m = n;", "m", "n"),
+        (
+            "std::thread::hardware_concurrency();",
+            "s.dims[0] * s.dims[1]",
+            "s.dims[0] * s.dims[1]",
+        ),
+    ] {
+        let bound = bind_cpp(&format!("{before} @target map(a[0:{bound}])$;"));
+        let text = bound.map_or_else(|error| error.to_string(), |bound| bound.code);
+        assert!(
+            text.contains(&format!("`a` has `{extent}` elements")),
+            "{before}\n{text}"
+        );
+    }
+}
+
+#[test]
+fn refuses_threads_that_would_lose_the_device() {
+    for start in [
+        "std::thread t;",
+        "using namespace std; thread t;",
+        "std::async();",
+    ] {
+        let error = bind_cpp(&format!("{start} @target map(a[0:n])$;")).err();
+        assert!(
+            error.is_some_and(|error| error.to_string().contains("a new thread")),
+            "{start}"
+        );
+    }
+}
+
+#[test]
+fn checks_the_size_of_each_reduction() {
+    for body in [
+        "@target map(a[0:n])$ @parallel reduction(+: a[0:n])$;",
+        "@target map(a[0:n])$; @parallel reduction(+: a[0:n / 2])$;",
+    ] {
+        let code = bind("k.c", &kernel(body)).unwrap().code;
+        assert!(code.contains("check.reduces(&a"), "{code}");
+    }
 }
 
 #[test]
@@ -136,6 +259,30 @@ fn classifies_what_a_function_does_with_a_pointer() {
         (
             "@target teams map(a[0:n]) num_teams((int)a[0])$;",
             "HostAndRegions",
+        ),
+        (
+            "@target teams map(a[0:n])$ { (void)n; @distribute$ for (int i = 0; i < (int)*a; i++); }",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams map(a[0:n])$ { typedef int t; @loop$ for (t i = 0; i < (t)*a; i++); }",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams distribute map(a[0:n])$ @unroll partial(2)$ for (int i = 0; i < (int)*a; i++);",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams distribute map(a[0:n])$ @tile sizes(2, 2)$ for (int i = 0; i < n; i++) for (int j = 0; j < (int)*a; j++);",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams loop map(a[0:n])$ for (int i = 0; i < n; i++) { @loop$ for (int j = 0; j < (int)a[i]; j++); }",
+            "RegionsInPlace",
+        ),
+        (
+            "int thread = 0; @target map((a)[0:(n)])$ a[thread] = 1;",
+            "RegionsInPlace",
         ),
     ];
     for (body, usage) in cases {

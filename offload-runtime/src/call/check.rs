@@ -7,6 +7,9 @@ use std::ops::Range;
 /// An integer's name, its value, and the slice whose length it is.
 type Value<'a> = (&'a str, i128, Option<&'a str>);
 
+/// A thread has a copy for each of `teams`, `parallel` and `simd`, and Rust's threads have 2 MiB.
+const REDUCTION_BYTES: usize = 256 << 10;
+
 /// A function's name and integer arguments, which its errors show.
 pub struct Check<'a> {
     function: &'a str,
@@ -65,6 +68,29 @@ impl<'a> Check<'a> {
         }
     }
 
+    /// Checks that a thread's stack has room for its own copies of `length` elements. `arrays` is
+    /// how many arguments the function reduces.
+    pub fn reduces<T: Pod>(
+        &self,
+        _: &Argument<T>,
+        name: &str,
+        length: Int,
+        arrays: usize,
+    ) -> Result<()> {
+        let most = REDUCTION_BYTES / arrays / size_of::<T>();
+        match length.0 {
+            Ok(length) if (0..=most as i128).contains(&length) => Ok(()),
+            length => Err(self.error(
+                format!(
+                    "a `reduction` copies `{name}` to each thread's stack, which has room for {most} elements, but its length {}",
+                    length.map_or_else(str::to_owned, |length| format!("is {length}"))
+                ),
+                "",
+                "reduce fewer elements, or map the array and use `#pragma omp atomic`".to_owned(),
+            )),
+        }
+    }
+
     fn measure(
         &self,
         name: &str,
@@ -96,7 +122,7 @@ impl<'a> Check<'a> {
     fn error(&self, mut message: String, formula: &str, help: String) -> Error {
         let is_named = |name| {
             formula
-                .split(|c: char| !c.is_alphanumeric() && c != '_' && c != '.')
+                .split(|c: char| !c.is_alphanumeric() && !"_.[]".contains(c))
                 .any(|word| word == name)
         };
         for (name, value, source) in self

@@ -9,7 +9,7 @@ pub use argument::{Argument, DeviceInput, DeviceOutput, Input, Output};
 pub use check::{Check, infer};
 pub use int::Int;
 
-use crate::mapping::{Claim, HostRange, Mirror};
+use crate::mapping::{Claim, HostRange, Mirror, observe_constructs};
 use crate::memory::Span;
 use crate::memory::raw::{self, Association, Pages};
 use crate::{Device, Error, ErrorKind, Pod, Result};
@@ -77,6 +77,7 @@ impl<'a> Call<'a> {
         offload_sys::loader::runtime()
             .and_then(|runtime| runtime.check(library, device.id().into()))
             .map_err(|problem| refuse(function, Error::from_problem(problem)))?;
+        observe_constructs();
         Ok(Self {
             device,
             function,

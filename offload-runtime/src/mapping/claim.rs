@@ -95,7 +95,6 @@ impl Claim {
 
     /// From now on, `mirror` carries out the `map` clauses that name this range.
     pub(crate) fn watch(&self, mirror: Arc<Mirror>) {
-        loader::set_map_observer(MapObserver { wants, observe });
         if let Some(entry) = claims().get_mut(&self.key) {
             entry.mirror = Some(mirror);
             MIRRORS.fetch_add(1, Ordering::Relaxed);
@@ -123,6 +122,45 @@ fn last_before(claims: &Claims, device: usize, end: usize) -> Option<&Entry> {
 fn mirror_of<'a>(claims: &'a Claims, device: usize, section: &Section) -> Option<&'a Arc<Mirror>> {
     let entry = last_before(claims, device, section.begin.checked_add(1)?)?;
     entry.mirror.as_ref().filter(|mirror| mirror.holds(section))
+}
+
+/// From now on, the constructs that name a wrapper's arguments come here first.
+pub(crate) fn observe_constructs() {
+    loader::set_map_observer(MapObserver {
+        wants,
+        observe,
+        vouches,
+        updates,
+    });
+}
+
+/// A wrapper's arguments are always present. So is an empty section of one, which the runtime
+/// cannot find when the argument is empty too, or when the section is at its end.
+fn vouches(device: usize, section: &Section) -> bool {
+    /// An empty argument's address is the alignment of its elements.
+    const LARGEST_ALIGNMENT: usize = 1 << 29;
+    let begin = section.begin;
+    let is_dangling = begin.is_power_of_two() && begin <= LARGEST_ALIGNMENT;
+    let is_claimed = || {
+        last_before(&claims(), device, begin.saturating_add(1))
+            .is_some_and(|last| begin <= last.end)
+    };
+    let ends_a_mapping = || {
+        let last = std::ptr::without_provenance(begin.wrapping_sub(1));
+        // SAFETY: the runtime only looks the address up, on a device that a construct is using.
+        loader::runtime().is_ok_and(|runtime| unsafe {
+            runtime.api().omp_target_is_present(last, device as i32) != 0
+        })
+    };
+    match section.size {
+        0 => is_dangling || is_claimed() || ends_a_mapping(),
+        _ => wants(device, &mut std::iter::once(*section)),
+    }
+}
+
+fn updates(device: usize, section: &Section) -> bool {
+    let mirror = mirror_of(&claims(), device, section).cloned();
+    mirror.is_some_and(|mirror| mirror.update(section))
 }
 
 fn wants(device: usize, mut sections: &mut dyn Iterator<Item = Section>) -> bool {

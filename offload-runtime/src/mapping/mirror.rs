@@ -23,7 +23,8 @@ const LITERAL: i64 = 0x100;
 const PRESENT: i64 = 0x1000;
 const ATTACH: i64 = 0x4000;
 
-/// A part of the range that is mapped now.
+/// A part of the range that is mapped now. Parts may overlap: a byte goes to the device with the
+/// first that holds it, and comes back with the last.
 struct Open {
     bytes: Range<usize>,
     references: usize,
@@ -38,6 +39,16 @@ struct State {
     /// translated even if only later ones are mapped.
     association: Option<Association>,
     failure: Option<Error>,
+}
+
+impl State {
+    /// The parts that something refers to, by their starts.
+    fn mapped(&self) -> Vec<Range<usize>> {
+        let live = self.open.iter().filter(|open| open.references > 0);
+        let mut parts: Vec<_> = live.map(|open| open.bytes.clone()).collect();
+        parts.sort_by_key(|part| part.start);
+        parts
+    }
 }
 
 pub(crate) struct Mirror {
@@ -150,6 +161,7 @@ impl Mirror {
             }
         }
         let older = state.open.len();
+        let mapped = state.mapped();
         let (sized, bare) = (
             sections.iter().filter(|s| s.size > 0),
             sections.iter().filter(|s| s.size == 0),
@@ -166,7 +178,7 @@ impl Mirror {
                         self.offsets(section)
                     };
                     if implicit {
-                        self.copy(state, TO, bytes.clone());
+                        self.copy_outside(state, TO, bytes.clone(), &mapped);
                     }
                     state.open.push(Open {
                         bytes,
@@ -178,7 +190,7 @@ impl Mirror {
             };
             state.open[position].references += 1;
             if position >= older && section.map_type & TO != 0 && !state.open[position].implicit {
-                self.copy(state, TO, self.offsets(section));
+                self.copy_outside(state, TO, self.offsets(section), &mapped);
             }
         }
     }
@@ -196,6 +208,7 @@ impl Mirror {
                 };
             }
         }
+        let mapped = state.mapped();
         for section in sections
             .iter()
             .filter(|section| section.map_type & FROM != 0)
@@ -204,13 +217,13 @@ impl Mirror {
                 .find(state, section)
                 .map(|position| &state.open[position]);
             if open.is_some_and(|open| open.references == 0 && !open.implicit) {
-                self.copy(state, FROM, self.offsets(section));
+                self.copy_outside(state, FROM, self.offsets(section), &mapped);
             }
         }
         while let Some(position) = state.open.iter().position(|open| open.references == 0) {
             let closed = state.open.remove(position);
             if closed.implicit {
-                self.copy(state, FROM, closed.bytes);
+                self.copy_outside(state, FROM, closed.bytes, &mapped);
             }
         }
         if state.open.is_empty() {
@@ -218,11 +231,45 @@ impl Mirror {
         }
     }
 
+    /// An item of `target update`, which moves only what is mapped. Returns `false` if the runtime
+    /// has mapped it for someone else.
+    pub(super) fn update(&self, section: &Section) -> bool {
+        let (state, bytes) = (&mut *self.state(), self.offsets(section));
+        if state.association.is_none() {
+            return !raw::is_present(&self.device, self.alias.wrapping_add(bytes.start));
+        }
+        for part in state.mapped() {
+            let common = part.start.max(bytes.start)..part.end.min(bytes.end);
+            if !common.is_empty() {
+                self.copy(state, section.map_type & (TO | FROM), common);
+            }
+        }
+        true
+    }
+
     /// Ends whatever the C code has left mapped, and returns the first failure of the call.
     pub(crate) fn close(&self) -> Result<()> {
         std::mem::take(&mut *self.state())
             .failure
             .map_or(Ok(()), Err)
+    }
+
+    /// Copies those of `bytes` that are in none of `mapped`, where the device's are the live ones.
+    fn copy_outside(
+        &self,
+        state: &mut State,
+        direction: i64,
+        bytes: Range<usize>,
+        mapped: &[Range<usize>],
+    ) {
+        let mut start = bytes.start;
+        for part in mapped.iter().chain([&(bytes.end..bytes.end)]) {
+            let gap = start..part.start.min(bytes.end);
+            if !gap.is_empty() {
+                self.copy(state, direction, gap);
+            }
+            start = start.max(part.end);
+        }
     }
 
     fn copy(&self, state: &mut State, direction: i64, bytes: Range<usize>) {

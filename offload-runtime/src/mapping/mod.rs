@@ -7,6 +7,6 @@ mod claim;
 mod mirror;
 mod scope;
 
-pub(crate) use claim::{Claim, HostRange};
+pub(crate) use claim::{Claim, HostRange, observe_constructs};
 pub(crate) use mirror::Mirror;
 pub use scope::{DataScope, Mapped, MappedMut};

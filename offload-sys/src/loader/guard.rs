@@ -28,6 +28,8 @@ pub(super) struct KernelArgs {
 const NOWAIT: u64 = 1;
 const DEFAULT_DEVICE: i64 = -1;
 const LAUNCHED: i32 = 0;
+const TO_AND_FROM: i64 = 0x3;
+const PRESENT: i64 = 0x1000;
 
 pub(super) type LaunchFunction =
     unsafe extern "C" fn(Opaque, i64, i32, i32, Opaque, *mut KernelArgs) -> i32;
@@ -75,6 +77,10 @@ pub struct MapObserver {
     pub wants: fn(usize, &mut dyn Iterator<Item = Section>) -> bool,
     /// Called for each construct of interest.
     pub observe: fn(MapEvent, usize, &mut dyn Iterator<Item = Section>),
+    /// Whether a section counts as `present`, even if the runtime has no mapping for it.
+    pub vouches: fn(usize, &Section) -> bool,
+    /// May carry out one item of a `target update`, and says whether it did.
+    pub updates: fn(usize, &Section) -> bool,
 }
 
 static OBSERVER: OnceLock<MapObserver> = OnceLock::new();
@@ -189,6 +195,26 @@ impl MapList {
         })
     }
 
+    /// The map types without what the observer has taken on itself, if it has taken anything.
+    fn remaining_types(self, destination: &Destination, is_update: bool) -> Option<Vec<i64>> {
+        let (&Destination::Device(id), Some(observer)) = (destination, OBSERVER.get()) else {
+            return None;
+        };
+        let mut types = None;
+        for (index, section) in self.sections().enumerate() {
+            let taken = if is_update && (observer.updates)(id, &section) {
+                TO_AND_FROM | PRESENT
+            } else if section.map_type & PRESENT != 0 && (observer.vouches)(id, &section) {
+                PRESENT
+            } else {
+                continue;
+            };
+            let all = || self.sections().map(|s| s.map_type).collect::<Vec<_>>();
+            types.get_or_insert_with(all)[index] &= !taken;
+        }
+        types
+    }
+
     /// A function that tells the observer of an event, if it wants to know.
     fn observer(self, destination: &Destination) -> Option<impl Fn(MapEvent) + use<>> {
         let (&Destination::Device(id), Some(observer)) = (destination, OBSERVER.get()) else {
@@ -263,6 +289,11 @@ pub(super) unsafe extern "C" fn launch(
             (*args).flags &= !NOWAIT;
             observe(MapEvent::Enter);
         }
+        let types = list.remaining_types(&destination, false);
+        if let Some(types) = &types {
+            (*args).flags &= !NOWAIT;
+            (*args).types = types.as_ptr();
+        }
         let go = move |device| {
             super::profiler::announce_launch(library, region);
             let _api = runtime.api();
@@ -278,6 +309,7 @@ pub(super) unsafe extern "C" fn launch(
             }
             _ => go(device),
         };
+        (*args).types = list.types;
         if let Some(observe) = &observer {
             observe(MapEvent::Exit);
         }
@@ -306,26 +338,28 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
             Ok(both) => both,
             Err(problem) => return refuse(problem),
         };
-    let observer = MapList {
+    let list = MapList {
         count,
         begins,
         sizes,
         types,
-    }
-    .observer(&destination);
+    };
+    let observer = list.observer(&destination);
+    let remaining = list.remaining_types(&destination, VERB == UPDATE);
+    let types = remaining.as_ref().map_or(types, Vec::as_ptr);
     let internals = &runtime.internals;
     let forms = [
         internals.data_begin,
         internals.data_end,
         internals.data_update,
     ][usize::from(VERB)];
-    let function = forms[usize::from(IS_NOWAIT && observer.is_none())];
+    let function = forms[usize::from(IS_NOWAIT && observer.is_none() && remaining.is_none())];
     if let (BEGIN, Some(observe)) = (VERB, &observer) {
         observe(MapEvent::Enter);
     }
     {
         let (_api, null) = (runtime.api(), ptr::null_mut());
-        // SAFETY: the compiler's arguments go on unchanged.
+        // SAFETY: these are the compiler's arguments, or as many types, which outlive the call.
         unsafe {
             function(
                 location, device, count, bases, begins, sizes, types, names, mappers, 0, null, 0,

@@ -112,3 +112,73 @@ OFFLOAD_SAFE int count_to(const unsigned char *count, const unsigned char *step)
     sum++;
   return sum;
 }
+
+// The host still counts the iterations when something trivial comes first.
+OFFLOAD_SAFE int count_later(int unused, const unsigned char *ends) {
+  int sum = 0;
+#pragma omp target teams map(to : ends[0 : 2]) reduction(+ : sum)
+  {
+    (void)unused;
+#pragma omp distribute parallel for reduction(+ : sum)
+    for (int i = ends[0]; i < ends[1]; i++)
+      sum++;
+  }
+  return sum;
+}
+
+OFFLOAD_SAFE void present_tail(size_t start, OFFLOAD_INFER size_t n, int *a OFFLOAD_LEN(n)) {
+  if (start > n)
+    return;
+#pragma omp target data map(present, alloc : a[start : n - start])
+#pragma omp target map(present, alloc : a[start : n - start])
+  for (size_t i = start; i < n; i++)
+    a[i] += 1;
+}
+
+OFFLOAD_SAFE void refresh(OFFLOAD_INFER size_t n, int *a OFFLOAD_LEN(n)) {
+#pragma omp target update to(present : a[0 : n])
+#pragma omp target
+  for (size_t i = 0; i < n; i++)
+    a[i] += 1;
+#pragma omp target update from(present : a[0 : n])
+}
+
+OFFLOAD_SAFE void fetch_head(int *a OFFLOAD_LEN(3)) {
+#pragma omp target data map(to : a[0 : 1])
+  {
+#pragma omp target map(a[0 : 1])
+    a[0] += 1;
+#pragma omp target update from(a[0 : 3])
+  }
+}
+
+OFFLOAD_SAFE void widen(size_t start, size_t k, OFFLOAD_INFER size_t n, int *a) {
+#pragma omp target data map(tofrom : a[start : k])
+  {
+#pragma omp target map(tofrom : a[start : k])
+    for (size_t i = start; i < start + k; i++)
+      a[i] += 1;
+#pragma omp target map(tofrom : a[0 : n])
+    for (size_t i = 0; i < n; i++)
+      a[i] += 10;
+  }
+}
+
+#define ALL(p, n) (p)[0 : (n)]
+struct box { int sides[2]; };
+
+OFFLOAD_SAFE void paint(struct box box, int *a, int *b) {
+  enum { RED = 1, GREEN, CHANNELS };
+  {
+    size_t n = box.sides[0] * box.sides[1];
+#pragma omp target map(from : ALL(a, n))
+    for (size_t i = 0; i < n; i++)
+      a[i] = RED;
+  }
+  {
+    size_t n = box.sides[0] * CHANNELS;
+#pragma omp target map(from : ALL(b, n))
+    for (size_t i = 0; i < n; i++)
+      b[i] = GREEN;
+  }
+}

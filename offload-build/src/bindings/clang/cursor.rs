@@ -16,6 +16,7 @@ pub(crate) enum Node {
     Annotation,
     Function,
     FunctionTemplate,
+    ClassTemplate,
     Enumerator,
     Method,
     Constructor,
@@ -57,6 +58,7 @@ impl<'u> Cursor<'u> {
             9 => Node::Variable,
             20 | 36 => Node::Typedef,
             30 => Node::FunctionTemplate,
+            31 => Node::ClassTemplate,
             406 => Node::Annotation,
             7 => Node::Enumerator,
             8 => Node::Function,
@@ -196,6 +198,10 @@ impl<'u> Cursor<'u> {
 
     pub(crate) fn is_scoped_enum(self) -> bool {
         call!(self.unit, EnumDecl_isScoped(self.raw)) != 0
+    }
+
+    pub(crate) fn is_const_method(self) -> bool {
+        call!(self.unit, CXXMethod_isConst(self.raw)) != 0
     }
 
     /// Whether a member is private or protected.

@@ -103,6 +103,7 @@ api! {
     EnumDecl_isScoped(Cursor) -> c_uint;
     getCXXAccessSpecifier(Cursor) -> c_int;
     CXXMethod_isVirtual(Cursor) -> c_uint;
+    CXXMethod_isConst(Cursor) -> c_uint;
     CXXMethod_isDefaulted(Cursor) -> c_uint;
     CXXConstructor_isCopyConstructor(Cursor) -> c_uint;
     CXXConstructor_isMoveConstructor(Cursor) -> c_uint;

@@ -126,64 +126,88 @@ impl Body {
     }
 
     pub(super) fn is_in_region(&self, position: usize) -> bool {
-        self.directives
-            .iter()
-            .any(|d| d.is_region() && d.statement.contains(&position))
+        self.region_at(position).is_some()
     }
 
-    /// Whether `position` is in a part of a region that the host also evaluates, to size the launch.
-    pub(super) fn sizes_launch(&self, position: usize) -> bool {
-        let tokens = &self.tokens;
-        let Some(region) = self
-            .directives
+    /// The directives in the text of `outer`, starting with itself.
+    fn within(&self, outer: &Directive) -> Vec<Directive> {
+        (outer.line.start..outer.statement.end)
+            .filter(|at| self.tokens.at(*at) == "#")
+            .map(|at| directive(&self.tokens, at))
+            .collect()
+    }
+
+    pub(super) fn region_at(&self, position: usize) -> Option<&Directive> {
+        self.directives
             .iter()
             .find(|d| d.is_region() && d.statement.contains(&position))
-        else {
+    }
+
+    /// Whether `position` is in a part of a region that the host may evaluate, to size the launch.
+    ///
+    /// Clang does so when it finds the statements around a directive trivial. This takes them all
+    /// to be.
+    pub(super) fn sizes_launch(&self, position: usize) -> bool {
+        let Some(region) = self.region_at(position) else {
             return false;
         };
-        // Clang looks through the directives that follow with nothing but braces in between.
-        let (mut at, mut loops, mut in_teams) = (region.line.start, 0, false);
-        loop {
-            match tokens.at(at) {
-                "{" => at += 1,
-                "#" if loops == 0 => {
-                    let nested = directive(tokens, at);
-                    let is_count = |c: &&Clause| {
-                        ["num_teams", "thread_limit", "num_threads", "if"].contains(&&*c.name)
-                    };
-                    if nested
-                        .clauses
+        let all = self.within(region);
+        let is_count = |c: &Clause| {
+            ["num_teams", "thread_limit", "num_threads", "if"].contains(&&*c.name)
+                && c.arguments.contains(&position)
+        };
+        let binds_to_teams = |inner: &Directive| {
+            let takes_it = |outer: &Directive| {
+                outer.statement.contains(&inner.line.start)
+                    && ["distribute", "loop", "parallel"]
                         .iter()
-                        .filter(is_count)
-                        .any(|c| c.arguments.contains(&position))
-                    {
-                        return true;
-                    }
-                    in_teams |= nested.has("teams");
-                    if nested.has("distribute") || (in_teams && nested.has("loop")) {
-                        let collapse = nested
-                            .clauses
-                            .iter()
-                            .find(|clause| clause.name == "collapse");
-                        loops = collapse.map_or(1, |c| {
-                            tokens
-                                .text(c.arguments.clone())
-                                .parse()
-                                .unwrap_or(usize::MAX)
-                        });
-                    }
-                    at = nested.line.end;
-                }
-                "for" if loops > 0 => {
-                    let header = at..tokens.skip(at + 1);
-                    if header.contains(&position) || loops == 1 {
-                        return header.contains(&position);
-                    }
-                    (at, loops) = (header.end, loops - 1);
-                }
-                _ => return false,
+                        .any(|word| outer.has(word))
+            };
+            all.iter().any(|d| d.has("teams")) && !all.iter().any(takes_it)
+        };
+        all.iter().any(|d| {
+            let is_shared_out = d.has("distribute") || (d.has("loop") && binds_to_teams(d));
+            d.clauses.iter().any(is_count) || (is_shared_out && self.is_in_header(d, position))
+        })
+    }
+
+    /// Whether `position` is in the header of one of the loops that `directive` applies to.
+    fn is_in_header(&self, directive: &Directive, position: usize) -> bool {
+        let tokens = &self.tokens;
+        let collapse = directive.clauses.iter().find(|c| c.name == "collapse");
+        let mut loops = collapse.map_or(1, |c| {
+            tokens
+                .text(c.arguments.clone())
+                .parse()
+                .unwrap_or(usize::MAX)
+        });
+        for at in directive.statement.clone() {
+            match (tokens.at(at), tokens.at(at + 1)) {
+                _ if loops == 0 => break,
+                // These make their loops out of any number of those below.
+                ("#", "tile" | "stripe" | "interchange" | "fuse") => loops = usize::MAX,
+                ("for", "(") if (at..tokens.skip(at + 1)).contains(&position) => return true,
+                ("for", "(") => loops -= 1,
+                _ => {}
             }
         }
+        false
+    }
+
+    /// The items of every reduction, in regions too.
+    pub(super) fn reduced(&self) -> Vec<Range<usize>> {
+        let all = self.directives.iter().flat_map(|d| self.within(d));
+        all.flat_map(|d| d.clauses)
+            .filter(|clause| clause.name.ends_with("reduction"))
+            .flat_map(|clause| self.tokens.list(clause.arguments))
+            .collect()
+    }
+
+    /// The positions outside directives and regions.
+    pub(super) fn host_code(&self) -> impl Iterator<Item = usize> {
+        (self.start..self.tokens.len()).filter(|at| {
+            !self.is_in_region(*at) && !self.directives.iter().any(|d| d.line.contains(at))
+        })
     }
 
     /// The clause whose arguments hold `position`.

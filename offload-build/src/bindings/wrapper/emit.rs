@@ -16,6 +16,9 @@ pub(super) fn function(types: &mut Types, mut plan: Plan) -> String {
     let [mut borrows, mut inferences, mut checks, mut passes] = [const { String::new() }; 4];
     let mut arguments = Vec::new();
 
+    let is_reduced = |parameter: &&Parameter| matches!(&parameter.role, Role::Pointer(pointer) if !pointer.is_single() && !pointer.reductions.is_empty());
+    let reduced = plan.parameters.iter().filter(is_reduced).count();
+
     for condition in &plan.requires {
         checks += &format!(
             "{check}.requires({:?}, {})?;\n",
@@ -55,6 +58,17 @@ pub(super) fn function(types: &mut Types, mut plan: Plan) -> String {
                         true => format!("{check}.exactly(&{name}, {measure})?;\n"),
                         false => format!("let {name} = {check}.at_least({name}, {measure})?;\n"),
                     };
+                    for length in &pointer.reductions {
+                        let all = || format!("Int::of({name}.len() as i128)");
+                        let length = length
+                            .as_ref()
+                            .map_or_else(all, |length| length.code.clone());
+                        let line =
+                            format!("{check}.reduces(&{name}, {label:?}, {length}, {reduced})?;\n");
+                        if !checks.contains(&line) {
+                            checks += &line;
+                        }
+                    }
                 }
                 passes += &format!(
                     "let {name} = {call}.pass({label:?}, {name}, Use::{})?;\n",

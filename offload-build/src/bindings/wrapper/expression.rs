@@ -2,6 +2,7 @@
 
 use super::body::Body;
 use super::changes::changes;
+use super::declarations::{enumeration, first_declarator, scope, statement_start};
 use super::globals::Globals;
 use super::tokens::{Tokens, is_word};
 use super::value::{Integer, Value, literal, precedence};
@@ -47,9 +48,10 @@ impl Scope<'_, '_> {
 
     /// Fails if `name`, used at `at`, may no longer be what the caller passed.
     pub(super) fn check_unchanged(self, name: &str, at: usize) -> Reading<()> {
+        let parameter = self.parameters.iter().find(|p| p.name() == name);
         match self.body {
             Some(body)
-                if changes(body, self.globals, name)
+                if changes(body, self.globals, name, parameter.map(|p| p.ty()), at)
                     .iter()
                     .any(|change| body.may_precede(*change, at)) =>
             {
@@ -289,7 +291,7 @@ impl<'a, 'u> Parser<'a, 'u> {
             return self.field(index, parameter);
         }
         if let Some(body) = self.scope.body {
-            match changes(body, self.scope.globals, &name)[..] {
+            match changes(body, self.scope.globals, &name, None, at)[..] {
                 [] => {}
                 [declaration] => return self.local(&name, declaration, at),
                 _ => return Err(format!("the function changes or shadows `{name}`")),
@@ -336,6 +338,17 @@ impl<'a, 'u> Parser<'a, 'u> {
                 field.ty(),
                 None,
             );
+            while self.accept("[") {
+                let index = self.conditional()?.constant;
+                self.expect("]")?;
+                let length = ty.length().filter(|_| ty.canonical().kind() == Kind::Array);
+                let index = index
+                    .filter(|index| (0..length.unwrap_or(0).into()).contains(index))
+                    .ok_or_else(|| {
+                        format!("the index of `{rust}` is not a constant in its bounds")
+                    })?;
+                (rust, ty) = (format!("{rust}[{index}]"), ty.inner());
+            }
         }
         let integer = Integer::of(ty)
             .ok_or_else(|| format!("`{rust}` is not an integer of up to 64 bits"))?;
@@ -347,14 +360,24 @@ impl<'a, 'u> Parser<'a, 'u> {
         let tokens = self.tokens;
         let unknown =
             || format!("`{name}` is not an integer that is set once, where it is declared");
-        let block = tokens.opener(declaration).ok_or_else(unknown)?;
-        let end = tokens.find(declaration, &[",", ";"]);
-        if tokens.at(declaration + 1) != "=" || at < end || at >= tokens.skip(block) {
+        if !scope(tokens, declaration).is_some_and(|scope| scope.contains(&at)) {
             return Err(unknown());
         }
-        let ends_statement = |at: &usize| matches!(tokens.at(*at), ";" | "{" | "}" | "\n");
-        let start = (0..declaration).rfind(ends_statement).ok_or_else(unknown)? + 1;
-        let value = self.scope.read(tokens, declaration + 2..end)?;
+        if let Some(open) = enumeration(tokens, declaration) {
+            return self.enumerator(open, declaration, at).ok_or_else(unknown);
+        }
+        let end = tokens.find(declaration, &[",", ";"]);
+        let initialiser = match (tokens.at(declaration + 1), tokens.at(declaration + 2)) {
+            ("=", "{") => declaration + 3..end - 1,
+            ("=", _) => declaration + 2..end,
+            ("{" | "(", _) => declaration + 2..end - 1,
+            _ => return Err(unknown()),
+        };
+        if at < end || first_declarator(tokens, declaration).is_none() {
+            return Err(unknown());
+        }
+        let start = statement_start(tokens, declaration);
+        let value = self.scope.read(tokens, initialiser)?;
         let mut parser = Parser {
             at: start,
             end: declaration,
@@ -371,5 +394,36 @@ impl<'a, 'u> Parser<'a, 'u> {
             .and_then(|ty| ty.integer)
             .filter(|_| tokens.before(declaration) != "&");
         Ok(value.cast(integer.ok_or_else(unknown)?))
+    }
+
+    /// The enumerator at `declaration`, of the local `enum` whose list starts at `open`.
+    fn enumerator(&self, open: usize, declaration: usize, at: usize) -> Option<Value> {
+        let tokens = self.tokens;
+        let mut items = tokens.list(open + 1..tokens.skip(open) - 1);
+        items.retain(|item| item.start <= declaration);
+        // With a type of its own it is not an `int`.
+        let has_type = (statement_start(tokens, open)..open).any(|at| tokens.at(at) == ":");
+        if has_type || at < items.last()?.end {
+            return None;
+        }
+        let number = |n: usize| Value::constant(n as i128, Integer::INT);
+        let steps = items
+            .iter()
+            .rev()
+            .take_while(|item| item.len() == 1)
+            .count();
+        let Some(set) = items.iter().rev().nth(steps) else {
+            return Some(number(steps - 1));
+        };
+        let value = self
+            .scope
+            .read(tokens, set.start + 2..set.end)
+            .ok()?
+            .cast(Integer::INT);
+        Some(if steps == 0 {
+            value
+        } else {
+            value.binary("+", number(steps))
+        })
     }
 }

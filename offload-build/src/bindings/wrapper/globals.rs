@@ -75,18 +75,55 @@ impl<'u> Globals<'u> {
             .then_some(first)
     }
 
-    /// Whether some function of this name takes a mutable reference at `position`.
-    pub(super) fn may_write_argument(&self, function: &str, position: usize) -> bool {
-        self.find(function).any(|cursor| {
-            let parameters = cursor.ty().parameters();
-            // The last one may be a pack.
-            let parameter = parameters.get(position).or(parameters.last());
-            parameter.is_some_and(|ty| match ty.canonical().kind() {
-                Kind::Reference => !ty.points_to_const(),
-                _ => ty.spelling().ends_with(" &...") && !ty.spelling().starts_with("const "),
-            })
+    /// Whether the source may be C++.
+    pub(super) fn has_references(&self) -> bool {
+        !self.root.name().ends_with(".c")
+    }
+
+    /// Whether something of this name that can be called may take a mutable reference at
+    /// `position`. With `is_member`, it is called on an object.
+    pub(super) fn may_write_argument(&self, name: &str, position: usize, is_member: bool) -> bool {
+        self.find(name).any(|cursor| match cursor.node() {
+            Node::Constructor => false,
+            _ if is_member && cursor.is_in_system_header() => false,
+            Node::Variable => !is_member && !cursor.is_in_system_header() && self.has_references(),
+            _ => takes_reference(cursor, position),
         })
     }
+
+    /// Whether making a value of the type `name` may take a mutable reference at `position`.
+    pub(super) fn may_keep_argument(&self, name: &str, position: usize) -> bool {
+        let members = |cursor: Cursor<'u>| match cursor.node() {
+            Node::Struct | Node::ClassTemplate => cursor.children(),
+            Node::Typedef => {
+                let class = cursor.ty().canonical().declaration();
+                class.template().unwrap_or(class).children()
+            }
+            _ => Vec::new(),
+        };
+        let keeps = |member: Cursor| match member.node() {
+            _ if member.is_in_system_header() => false,
+            Node::Constructor | Node::FunctionTemplate => takes_reference(member, position),
+            _ => member.ty().kind() == Kind::Reference && !member.ty().points_to_const(),
+        };
+        name == "reference_wrapper" || self.find(name).flat_map(members).any(keeps)
+    }
+}
+
+fn takes_reference(function: Cursor, position: usize) -> bool {
+    let parameters = function.ty().parameters();
+    // The last one may be a pack.
+    let parameter = parameters.get(position).or(parameters.last());
+    parameter.is_some_and(|ty| match ty.canonical().kind() {
+        // A move constructor takes no variable.
+        Kind::Reference
+            if function.node() == Node::Constructor && ty.spelling().ends_with("&&") =>
+        {
+            false
+        }
+        Kind::Reference => !ty.points_to_const(),
+        _ => ty.spelling().ends_with(" &...") && !ty.spelling().starts_with("const "),
+    })
 }
 
 fn add<'u>(parent: Cursor<'u>, scope: &str, index: &mut Index<'u>) {
@@ -105,7 +142,7 @@ fn add<'u>(parent: Cursor<'u>, scope: &str, index: &mut Index<'u>) {
                 add(child, &inner(), index);
             }
             Node::Scope | Node::Enum => add(child, &inner(), index),
-            Node::Struct | Node::Union if !child.is_in_system_header() => {
+            Node::Struct | Node::Union | Node::ClassTemplate if !child.is_in_system_header() => {
                 add(child, &inner(), index)
             }
             _ => {}

@@ -1,7 +1,9 @@
 //! The checked Rust function for a marked C function, or the reason that there can be none.
 
 mod body;
+mod calls;
 mod changes;
+mod declarations;
 mod emit;
 mod expression;
 mod globals;
@@ -210,6 +212,31 @@ fn check_value(what: &str, ty: Type) -> Result<()> {
     Err(Diagnostic::new(format!("{what} is a `{}`, which {problem}", ty.spelling())).help(help))
 }
 
+/// A name in the host's code that starts a thread.
+fn thread_starter<'b>(function: Cursor, body: &'b Body) -> Option<&'b str> {
+    const STARTERS: [&str; 5] = [
+        "thread",
+        "jthread",
+        "async",
+        "pthread_create",
+        "thrd_create",
+    ];
+    let tokens = &body.tokens;
+    let is_variable = |name: &str| {
+        let declares = |at: usize| declarations::is_declaration(tokens, at);
+        function.parameters().iter().any(|p| p.name() == name)
+            || body.mentions(name).into_iter().any(declares)
+    };
+    body.host_code()
+        .filter(|at| STARTERS.contains(&tokens.at(*at)) && tokens.at(at + 1) != "::")
+        .find(|at| match tokens.before(*at) {
+            "." | "->" => false,
+            "::" => true,
+            _ => tokens.at(*at).ends_with("_create") || !is_variable(tokens.at(*at)),
+        })
+        .map(|at| tokens.at(at))
+}
+
 fn check_function(function: Cursor, marks: &Marks, body: &Body) -> Result<()> {
     let ty = function.ty();
     if marks.safe && marks.not_safe {
@@ -234,6 +261,13 @@ fn check_function(function: Cursor, marks: &Marks, body: &Body) -> Result<()> {
     let caller_chooses = "remove it: the Rust caller chooses the device";
     if !body.mentions("omp_set_default_device").is_empty() {
         return Err(Diagnostic::new("it calls `omp_set_default_device`").help(caller_chooses));
+    }
+    if let Some(name) = thread_starter(function, body) {
+        let help = "call it from several Rust threads, or use `#pragma omp parallel`, whose threads inherit the device";
+        return Err(Diagnostic::new(format!(
+            "it uses `{name}`, and a new thread would not use the caller's device"
+        ))
+        .help(help));
     }
     for directive in &body.directives {
         let refuse = |problem: &str, help: &str| {

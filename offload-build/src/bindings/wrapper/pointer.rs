@@ -3,7 +3,7 @@
 use super::body::Body;
 use super::expression::{Reading, Scope};
 use super::tokens::Tokens;
-use super::usage::{Section, Usage};
+use super::usage::{Section, Usage, reductions};
 use super::value::Value;
 use crate::bindings::clang::{Cursor, Kind, Type};
 use crate::bindings::layout::Facts;
@@ -24,6 +24,8 @@ pub(super) struct Pointer<'u> {
     pub sections: Vec<Section>,
     /// The run-time lengths of the rows that sections count, for an array of variable arrays.
     pub rows: Vec<Value>,
+    /// How many elements each reduction copies. `None` stands for all.
+    pub reductions: Vec<Option<Value>>,
     pub memory: Memory,
     /// A variant of the runtime's `Use`.
     pub usage: &'static str,
@@ -67,6 +69,10 @@ impl<'u> Pointer<'u> {
             sections.push(Section::first(len));
         } else if kind == Kind::Reference {
             sections.push(Section::single());
+        } else if let Some(directive) = usage.unreadable {
+            let why =
+                format!("a clause maps it through an expression, not as `{name}[start:length]`");
+            return Err(unknown(why).note(body.quote(directive)));
         } else {
             if kind == Kind::Array && (ty.length().is_some() || ty.is_variable_array()) {
                 sections.push(Section::first(dimension(ty, entry).map_err(unknown)?));
@@ -107,6 +113,10 @@ impl<'u> Pointer<'u> {
             element,
             is_const,
             sections,
+            reductions: reductions(body, &name, scope)
+                .into_iter()
+                .map(|length| length.filter(|_| rows.is_empty()))
+                .collect(),
             rows,
             memory,
             usage,

@@ -139,6 +139,14 @@ impl Tokens {
         })
     }
 
+    /// The position of the first token from `index` on that is none of `skipped`.
+    pub(super) fn past(&self, index: usize, skipped: &[&str]) -> usize {
+        index
+            + (index..)
+                .take_while(|at| skipped.contains(&self.at(*at)))
+                .count()
+    }
+
     /// The items of a list with commas.
     pub(super) fn list(&self, range: Range<usize>) -> Vec<Range<usize>> {
         let commas = self

@@ -2,6 +2,7 @@
 
 use super::body::{Body, Clause, Directive};
 use super::expression::{Reading, Scope};
+use super::tokens::Tokens;
 use super::value::{Integer, Value};
 use std::ops::Range;
 
@@ -55,10 +56,36 @@ impl Item<'_> {
     }
 
     pub(super) fn section(&self, body: &Body, scope: Scope) -> Reading<Section> {
-        let tokens = &body.tokens;
-        scope.check_unchanged(tokens.at(self.name), self.name)?;
-        let open = self.name + 1;
-        if tokens.at(open) != "[" {
+        Section::read(&body.tokens, self.tokens.start, self.name, scope)
+    }
+}
+
+/// Whether `item` is the name at `at`, or a part of what that points to, with any parentheses.
+fn is_based_on(tokens: &Tokens, item: &Range<usize>, at: usize) -> bool {
+    let next = tokens.past(at + 1, &[")"]);
+    tokens.past(item.start, &["(", "*"]) == at
+        && (next >= item.end || matches!(tokens.at(next), "[" | "->" | "."))
+}
+
+/// The length of each section of `name` that a reduction copies, where a wrapper can compute it.
+pub(super) fn reductions(body: &Body, name: &str, scope: Scope) -> Vec<Option<Value>> {
+    let tokens = &body.tokens;
+    let length = |item: Range<usize>| {
+        let at = tokens.past(item.start, &["(", "*"]);
+        let section = || Section::read(tokens, item.start, at, scope).ok();
+        (tokens.at(at) == name).then(|| section().map(|section| section.length))
+    };
+    body.reduced().into_iter().filter_map(length).collect()
+}
+
+impl Section {
+    /// What the item at `start` covers of the pointer at `name`.
+    fn read(tokens: &Tokens, start: usize, name: usize, scope: Scope) -> Reading<Self> {
+        scope.check_unchanged(tokens.at(name), name)?;
+        let open = tokens.past(name + 1, &[")"]);
+        // In `(*rows)[0:n]` the section is of one row.
+        let is_dereferenced = tokens.past(start, &["("]) < name && open > name + 1;
+        if tokens.at(open) != "[" || is_dereferenced {
             return Ok(Section::single());
         }
         let inside = open + 1..tokens.skip(open) - 1;
@@ -82,6 +109,8 @@ impl Item<'_> {
 #[derive(Default)]
 pub(super) struct Usage<'b> {
     pub items: Vec<Item<'b>>,
+    /// A directive that maps it through an expression, such as `(a + n)[0:k]`.
+    pub unreadable: Option<&'b Directive>,
     /// The host reads or writes through it, or hands it on.
     pub on_host: bool,
     /// Its data may be mapped, here or in a function that it is handed to.
@@ -115,14 +144,19 @@ impl<'b> Usage<'b> {
                 continue;
             };
             let mut items = tokens.list(clause.arguments.clone()).into_iter();
-            let item =
-                items.find(|item| item.start + usize::from(tokens.at(item.start) == "*") == at);
+            let whole = items.find(|item| item.contains(&at)).unwrap_or(at..at + 1);
+            let item = Some(whole.clone()).filter(|item| is_based_on(tokens, item, at));
+            let is_bare = whole
+                .clone()
+                .all(|other| other == at || matches!(tokens.at(other), "(" | ")"));
+            let is_index =
+                (whole.start..at).any(|open| tokens.at(open) == "[" && tokens.skip(open) > at);
             match (&*clause.name, item) {
                 ("is_device_ptr" | "has_device_addr", Some(_)) => usage.is_device_address = true,
                 ("use_device_ptr" | "use_device_addr", Some(_)) => is_translated = true,
                 ("depend" | "shared" | "aligned" | "nontemporal" | "affinity", Some(_)) => {}
                 ("map" | "to" | "from" | "reduction" | "in_reduction", Some(tokens))
-                    if directive.is_target() && (tokens.len() > 1 || is_reference) =>
+                    if directive.is_target() && (!is_bare || is_reference) =>
                 {
                     let item = Item {
                         directive,
@@ -133,6 +167,10 @@ impl<'b> Usage<'b> {
                     usage.on_host |= !item.is_plain_map() && clause.name != "reduction";
                     usage.reaches_device = true;
                     usage.items.push(item);
+                }
+                ("map" | "to" | "from", None) if !is_index => {
+                    usage.unreadable.get_or_insert(directive);
+                    (usage.on_host, usage.reaches_device) = (true, true);
                 }
                 _ => (usage.on_host, usage.reaches_device) = (true, true),
             }

@@ -153,5 +153,54 @@ fn the_host_can_read_a_loop_bound() -> Result<()> {
     // The second argument overlaps the first, so it gets a stand-in.
     let three = 3;
     assert_eq!(kernels::count_to(&device(), &three, &three)?, 1);
+    assert_eq!(kernels::count_later(&device(), 0, &[2, 7])?, 5);
+    Ok(())
+}
+
+#[test]
+fn an_empty_section_is_present() -> Result<()> {
+    let (d, mut a) = (&device(), [1, 2]);
+    kernels::expects_present(d, &mut a[..0])?;
+    kernels::expects_present(d, &mut d.zeroed(0)?)?;
+    kernels::refresh(d, &mut a[..0])?;
+    let mut buffer = d.upload(&a)?;
+    for start in [2, 1] {
+        kernels::present_tail(d, start, &mut a)?;
+        kernels::present_tail(d, start, &mut buffer)?;
+    }
+    assert_eq!((a, buffer.to_vec()?), ([1, 3], vec![1, 3]));
+    Ok(())
+}
+
+#[test]
+fn an_update_finds_a_slice_present_and_moves_only_what_is_mapped() -> Result<()> {
+    let (d, mut a) = (&device(), [1, 2, 3]);
+    kernels::refresh(d, &mut a)?;
+    assert_eq!(a, [2, 3, 4]);
+    a = [10, 20, 30];
+    kernels::fetch_head(d, &mut a)?;
+    assert_eq!(a, [11, 20, 30]);
+    Ok(())
+}
+
+#[test]
+fn a_wider_section_keeps_the_data_that_is_on_the_device() -> Result<()> {
+    for (start, k) in [(0, 2), (1, 2), (2, 2), (0, 4), (0, 0)] {
+        let mut a = [0; 4];
+        kernels::widen(&device(), start, k, &mut a)?;
+        let expected = [0, 1, 2, 3].map(|i| 10 + i32::from((start..start + k).contains(&i)));
+        assert_eq!(a, expected, "{start}, {k}");
+    }
+    Ok(())
+}
+
+#[test]
+fn bounds_may_use_array_fields_and_local_names() -> Result<()> {
+    let (d, mut a, mut b) = (&device(), [0; 10], [0; 6]);
+    let shape = sys::r#box { sides: [2, 5] };
+    kernels::paint(d, shape, &mut a, &mut b)?;
+    assert_eq!((a, b), ([1; 10], [2; 6]));
+    assert!(kernels::paint(d, shape, &mut a[1..], &mut b).is_err());
+    assert!(kernels::paint(d, shape, &mut a, &mut b[1..]).is_err());
     Ok(())
 }

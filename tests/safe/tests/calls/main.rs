@@ -5,6 +5,7 @@
 
 mod buffers;
 mod raw;
+mod reductions;
 
 use offload_runtime::{Device, ErrorKind, Result};
 
