@@ -17,8 +17,4 @@ fn main() {
         .files(["kernels/raw.c", "kernels/raw_other.cpp"])
         .arch("cpu")
         .compile("raw");
-    Build::new()
-        .file("kernels/cpu_only.c")
-        .arch("cpu")
-        .compile("cpu_only");
 }

@@ -217,6 +217,7 @@ fn refuses_threads_that_would_lose_the_device() {
 #[test]
 fn checks_the_size_of_each_reduction() {
     for body in [
+        "@target teams reduction(+: a[0:n])$;",
         "@target map(a[0:n])$ @parallel reduction(+: a[0:n])$;",
         "@target map(a[0:n])$; @parallel reduction(+: a[0:n / 2])$;",
     ] {

@@ -182,3 +182,12 @@ OFFLOAD_SAFE void paint(struct box box, int *a, int *b) {
       b[i] = GREEN;
   }
 }
+
+// On the host, since clang takes only a constant length for a GPU.
+OFFLOAD_SAFE void count_bins(OFFLOAD_INFER size_t n, OFFLOAD_INFER size_t bins,
+                             const unsigned *x OFFLOAD_LEN(n), int *h OFFLOAD_LEN(bins)) {
+#pragma omp parallel for reduction(+ : h[0 : bins])
+  for (size_t i = 0; i < n; i++)
+    if (x[i] < bins)
+      h[x[i]]++;
+}

@@ -20,8 +20,3 @@ pub mod in_place {
 pub mod raw {
     offload_runtime::include_kernels!("raw");
 }
-
-/// Kernels that no GPU can have.
-pub mod cpu_only {
-    offload_runtime::include_kernels!("cpu_only");
-}

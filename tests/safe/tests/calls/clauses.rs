@@ -1,8 +1,8 @@
 //! How host data moves, and the calls that would make the bare runtime abort or go stale.
 
 use super::kernels::{self, sys};
-use crate::device;
-use offload_runtime::{DeviceSlice, DeviceSliceMut, Result};
+use crate::{device, refused};
+use offload_runtime::{DeviceSlice, DeviceSliceMut, ErrorKind, Result};
 
 #[test]
 fn only_what_is_mapped_from_comes_back() -> Result<()> {
@@ -202,5 +202,18 @@ fn bounds_may_use_array_fields_and_local_names() -> Result<()> {
     assert_eq!((a, b), ([1; 10], [2; 6]));
     assert!(kernels::paint(d, shape, &mut a[1..], &mut b).is_err());
     assert!(kernels::paint(d, shape, &mut a, &mut b[1..]).is_err());
+    Ok(())
+}
+
+#[test]
+fn a_reduction_too_large_for_a_stack_is_an_error() -> Result<()> {
+    let (d, mut bins) = (&device(), vec![0; 4_000_000]);
+    kernels::count_bins(d, &[1, 65535, 1], &mut bins[..65536])?;
+    assert_eq!([bins[0], bins[1], bins[65535]], [0, 2, 1]);
+    refused(
+        kernels::count_bins(d, &[1], &mut bins),
+        ErrorKind::Argument,
+        "room for 65536 elements",
+    );
     Ok(())
 }

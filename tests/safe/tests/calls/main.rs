@@ -5,7 +5,6 @@
 
 mod buffers;
 mod raw;
-mod reductions;
 
 use offload_runtime::{Device, ErrorKind, Result};
 

@@ -1,8 +1,9 @@
 //! Reads the integer expressions in clauses and marks.
 
+mod local;
+
 use super::body::Body;
 use super::changes::changes;
-use super::declarations::{enumeration, first_declarator, scope, statement_start};
 use super::globals::Globals;
 use super::tokens::{Tokens, is_word};
 use super::value::{Integer, Value, literal, precedence};
@@ -353,77 +354,5 @@ impl<'a, 'u> Parser<'a, 'u> {
         let integer = Integer::of(ty)
             .ok_or_else(|| format!("`{rust}` is not an integer of up to 64 bits"))?;
         Ok(Value::variable(rust, integer, whole))
-    }
-
-    /// A variable that is used at `at`, and set only at `declaration`.
-    fn local(&self, name: &str, declaration: usize, at: usize) -> Reading {
-        let tokens = self.tokens;
-        let unknown =
-            || format!("`{name}` is not an integer that is set once, where it is declared");
-        if !scope(tokens, declaration).is_some_and(|scope| scope.contains(&at)) {
-            return Err(unknown());
-        }
-        if let Some(open) = enumeration(tokens, declaration) {
-            return self.enumerator(open, declaration, at).ok_or_else(unknown);
-        }
-        let end = tokens.find(declaration, &[",", ";"]);
-        let initialiser = match (tokens.at(declaration + 1), tokens.at(declaration + 2)) {
-            ("=", "{") => declaration + 3..end - 1,
-            ("=", _) => declaration + 2..end,
-            ("{" | "(", _) => declaration + 2..end - 1,
-            _ => return Err(unknown()),
-        };
-        if at < end || first_declarator(tokens, declaration).is_none() {
-            return Err(unknown());
-        }
-        let start = statement_start(tokens, declaration);
-        let value = self.scope.read(tokens, initialiser)?;
-        let mut parser = Parser {
-            at: start,
-            end: declaration,
-            ..*self
-        };
-        if parser.accept("static") && value.constant.is_none() {
-            return Err(unknown());
-        }
-        if tokens.before(declaration) == "auto" {
-            return Ok(value);
-        }
-        let integer = parser
-            .type_name()
-            .and_then(|ty| ty.integer)
-            .filter(|_| tokens.before(declaration) != "&");
-        Ok(value.cast(integer.ok_or_else(unknown)?))
-    }
-
-    /// The enumerator at `declaration`, of the local `enum` whose list starts at `open`.
-    fn enumerator(&self, open: usize, declaration: usize, at: usize) -> Option<Value> {
-        let tokens = self.tokens;
-        let mut items = tokens.list(open + 1..tokens.skip(open) - 1);
-        items.retain(|item| item.start <= declaration);
-        // With a type of its own it is not an `int`.
-        let has_type = (statement_start(tokens, open)..open).any(|at| tokens.at(at) == ":");
-        if has_type || at < items.last()?.end {
-            return None;
-        }
-        let number = |n: usize| Value::constant(n as i128, Integer::INT);
-        let steps = items
-            .iter()
-            .rev()
-            .take_while(|item| item.len() == 1)
-            .count();
-        let Some(set) = items.iter().rev().nth(steps) else {
-            return Some(number(steps - 1));
-        };
-        let value = self
-            .scope
-            .read(tokens, set.start + 2..set.end)
-            .ok()?
-            .cast(Integer::INT);
-        Some(if steps == 0 {
-            value
-        } else {
-            value.binary("+", number(steps))
-        })
     }
 }
