@@ -13,7 +13,7 @@
 
 /* Before a function: give it a safe wrapper. You promise that, for all argument values and under
  * concurrent calls, it stays inside its extents, writes all of each `from` section, keeps no
- * pointer and throws nothing. */
+ * pointer, throws nothing, and runs no region on a thread of its own other than OpenMP's. */
 #define OFFLOAD_SAFE OFFLOAD_MARK_("safe")
 
 /* Before a function: the same wrapper and checks, as an `unsafe fn`. */

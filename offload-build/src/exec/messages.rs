@@ -23,6 +23,10 @@ pub(super) fn split_diagnostics(output: &str) -> Vec<String> {
             && ["warning: ", "remark: "]
                 .iter()
                 .any(|kind| line.contains(kind));
+        // Cargo says "warning" itself, and each tool that optimises a loop has the same to say of it.
+        let line = line
+            .trim_start_matches("ld.lld: ")
+            .trim_start_matches("warning: ");
         let text = std::mem::take(&mut includes) + line;
         match messages.last_mut() {
             Some(last) if !is_headline => *last += &format!("\n{text}"),
