@@ -152,194 +152,194 @@ pub type omp_int_t = ::std::os::raw::c_int;
 pub type omp_wtime_t = f64;
 pub struct Api {
     __library: ::libloading::Library,
-    pub omp_set_num_threads: Result<
+    omp_set_num_threads: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_set_dynamic: Result<
+    omp_set_dynamic: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_set_nested: Result<
+    omp_set_nested: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_set_max_active_levels: Result<
+    omp_set_max_active_levels: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_set_schedule: Result<
+    omp_set_schedule: Result<
         unsafe extern "C" fn(arg1: omp_sched_t, arg2: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_get_num_threads: Result<
+    omp_get_num_threads: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_dynamic: Result<
+    omp_get_dynamic: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_nested: Result<
+    omp_get_nested: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_max_threads: Result<
+    omp_get_max_threads: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_thread_num: Result<
+    omp_get_thread_num: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_num_procs: Result<
+    omp_get_num_procs: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_in_parallel: Result<
+    omp_in_parallel: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_in_final: Result<
+    omp_in_final: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_active_level: Result<
+    omp_get_active_level: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_level: Result<
+    omp_get_level: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_ancestor_thread_num: Result<
+    omp_get_ancestor_thread_num: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_team_size: Result<
+    omp_get_team_size: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_thread_limit: Result<
+    omp_get_thread_limit: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_max_active_levels: Result<
+    omp_get_max_active_levels: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_schedule: Result<
+    omp_get_schedule: Result<
         unsafe extern "C" fn(arg1: *mut omp_sched_t, arg2: *mut ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_get_max_task_priority: Result<
+    omp_get_max_task_priority: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_init_lock: Result<
+    omp_init_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_lock_t),
         ::libloading::Error,
     >,
-    pub omp_set_lock: Result<
+    omp_set_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_lock_t),
         ::libloading::Error,
     >,
-    pub omp_unset_lock: Result<
+    omp_unset_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_lock_t),
         ::libloading::Error,
     >,
-    pub omp_destroy_lock: Result<
+    omp_destroy_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_lock_t),
         ::libloading::Error,
     >,
-    pub omp_test_lock: Result<
+    omp_test_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_lock_t) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_init_nest_lock: Result<
+    omp_init_nest_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_nest_lock_t),
         ::libloading::Error,
     >,
-    pub omp_set_nest_lock: Result<
+    omp_set_nest_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_nest_lock_t),
         ::libloading::Error,
     >,
-    pub omp_unset_nest_lock: Result<
+    omp_unset_nest_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_nest_lock_t),
         ::libloading::Error,
     >,
-    pub omp_destroy_nest_lock: Result<
+    omp_destroy_nest_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_nest_lock_t),
         ::libloading::Error,
     >,
-    pub omp_test_nest_lock: Result<
+    omp_test_nest_lock: Result<
         unsafe extern "C" fn(arg1: *mut omp_nest_lock_t) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_init_lock_with_hint: Result<
+    omp_init_lock_with_hint: Result<
         unsafe extern "C" fn(arg1: *mut omp_lock_t, arg2: omp_lock_hint_t),
         ::libloading::Error,
     >,
-    pub omp_init_nest_lock_with_hint: Result<
+    omp_init_nest_lock_with_hint: Result<
         unsafe extern "C" fn(arg1: *mut omp_nest_lock_t, arg2: omp_lock_hint_t),
         ::libloading::Error,
     >,
-    pub omp_get_wtime: Result<unsafe extern "C" fn() -> f64, ::libloading::Error>,
-    pub omp_get_wtick: Result<unsafe extern "C" fn() -> f64, ::libloading::Error>,
-    pub omp_get_default_device: Result<
+    omp_get_wtime: Result<unsafe extern "C" fn() -> f64, ::libloading::Error>,
+    omp_get_wtick: Result<unsafe extern "C" fn() -> f64, ::libloading::Error>,
+    omp_get_default_device: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_set_default_device: Result<
+    omp_set_default_device: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_is_initial_device: Result<
+    omp_is_initial_device: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_num_devices: Result<
+    omp_get_num_devices: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_num_teams: Result<
+    omp_get_num_teams: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_team_num: Result<
+    omp_get_team_num: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_cancellation: Result<
+    omp_get_cancellation: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_initial_device: Result<
+    omp_get_initial_device: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_target_alloc: Result<
+    omp_target_alloc: Result<
         unsafe extern "C" fn(
             arg1: usize,
             arg2: ::std::os::raw::c_int,
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_target_free: Result<
+    omp_target_free: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_void,
             arg2: ::std::os::raw::c_int,
         ),
         ::libloading::Error,
     >,
-    pub omp_target_is_present: Result<
+    omp_target_is_present: Result<
         unsafe extern "C" fn(
             arg1: *const ::std::os::raw::c_void,
             arg2: ::std::os::raw::c_int,
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_target_memcpy: Result<
+    omp_target_memcpy: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_void,
             arg2: *const ::std::os::raw::c_void,
@@ -351,7 +351,7 @@ pub struct Api {
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_target_memcpy_rect: Result<
+    omp_target_memcpy_rect: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_void,
             arg2: *const ::std::os::raw::c_void,
@@ -367,7 +367,7 @@ pub struct Api {
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_target_associate_ptr: Result<
+    omp_target_associate_ptr: Result<
         unsafe extern "C" fn(
             arg1: *const ::std::os::raw::c_void,
             arg2: *const ::std::os::raw::c_void,
@@ -377,23 +377,23 @@ pub struct Api {
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_target_disassociate_ptr: Result<
+    omp_target_disassociate_ptr: Result<
         unsafe extern "C" fn(
             arg1: *const ::std::os::raw::c_void,
             arg2: ::std::os::raw::c_int,
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_device_num: Result<
+    omp_get_device_num: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub ompx_dump_mapping_tables: Result<unsafe extern "C" fn(), ::libloading::Error>,
-    pub omp_get_num_interop_properties: Result<
+    ompx_dump_mapping_tables: Result<unsafe extern "C" fn(), ::libloading::Error>,
+    omp_get_num_interop_properties: Result<
         unsafe extern "C" fn(arg1: omp_interop_t) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_interop_int: Result<
+    omp_get_interop_int: Result<
         unsafe extern "C" fn(
             arg1: omp_interop_t,
             arg2: omp_interop_property_t,
@@ -401,7 +401,7 @@ pub struct Api {
         ) -> omp_intptr_t,
         ::libloading::Error,
     >,
-    pub omp_get_interop_ptr: Result<
+    omp_get_interop_ptr: Result<
         unsafe extern "C" fn(
             arg1: omp_interop_t,
             arg2: omp_interop_property_t,
@@ -409,7 +409,7 @@ pub struct Api {
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_get_interop_str: Result<
+    omp_get_interop_str: Result<
         unsafe extern "C" fn(
             arg1: omp_interop_t,
             arg2: omp_interop_property_t,
@@ -417,28 +417,28 @@ pub struct Api {
         ) -> *const ::std::os::raw::c_char,
         ::libloading::Error,
     >,
-    pub omp_get_interop_name: Result<
+    omp_get_interop_name: Result<
         unsafe extern "C" fn(
             arg1: omp_interop_t,
             arg2: omp_interop_property_t,
         ) -> *const ::std::os::raw::c_char,
         ::libloading::Error,
     >,
-    pub omp_get_interop_type_desc: Result<
+    omp_get_interop_type_desc: Result<
         unsafe extern "C" fn(
             arg1: omp_interop_t,
             arg2: omp_interop_property_t,
         ) -> *const ::std::os::raw::c_char,
         ::libloading::Error,
     >,
-    pub omp_get_interop_rc_desc: Result<
+    omp_get_interop_rc_desc: Result<
         unsafe extern "C" fn(
             arg1: omp_interop_t,
             arg2: omp_interop_rc_t,
         ) -> *const ::std::os::raw::c_char,
         ::libloading::Error,
     >,
-    pub omp_target_memcpy_async: Result<
+    omp_target_memcpy_async: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_void,
             arg2: *const ::std::os::raw::c_void,
@@ -452,7 +452,7 @@ pub struct Api {
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_target_memcpy_rect_async: Result<
+    omp_target_memcpy_rect_async: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_void,
             arg2: *const ::std::os::raw::c_void,
@@ -470,7 +470,7 @@ pub struct Api {
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_target_memset: Result<
+    omp_target_memset: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_void,
             arg2: ::std::os::raw::c_int,
@@ -479,7 +479,7 @@ pub struct Api {
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_target_memset_async: Result<
+    omp_target_memset_async: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_void,
             arg2: ::std::os::raw::c_int,
@@ -490,14 +490,14 @@ pub struct Api {
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_get_mapped_ptr: Result<
+    omp_get_mapped_ptr: Result<
         unsafe extern "C" fn(
             arg1: *const ::std::os::raw::c_void,
             arg2: ::std::os::raw::c_int,
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_target_is_accessible: Result<
+    omp_target_is_accessible: Result<
         unsafe extern "C" fn(
             arg1: *const ::std::os::raw::c_void,
             arg2: usize,
@@ -505,38 +505,38 @@ pub struct Api {
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_proc_bind: Result<
+    omp_get_proc_bind: Result<
         unsafe extern "C" fn() -> omp_proc_bind_t,
         ::libloading::Error,
     >,
-    pub omp_get_num_places: Result<
+    omp_get_num_places: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_place_num_procs: Result<
+    omp_get_place_num_procs: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_place_proc_ids: Result<
+    omp_get_place_proc_ids: Result<
         unsafe extern "C" fn(
             arg1: ::std::os::raw::c_int,
             arg2: *mut ::std::os::raw::c_int,
         ),
         ::libloading::Error,
     >,
-    pub omp_get_place_num: Result<
+    omp_get_place_num: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_partition_num_places: Result<
+    omp_get_partition_num_places: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_partition_place_nums: Result<
+    omp_get_partition_place_nums: Result<
         unsafe extern "C" fn(arg1: *mut ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_control_tool: Result<
+    omp_control_tool: Result<
         unsafe extern "C" fn(
             arg1: ::std::os::raw::c_int,
             arg2: ::std::os::raw::c_int,
@@ -544,7 +544,7 @@ pub struct Api {
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_init_allocator: Result<
+    omp_init_allocator: Result<
         unsafe extern "C" fn(
             m: omp_memspace_handle_t,
             ntraits: ::std::os::raw::c_int,
@@ -552,26 +552,26 @@ pub struct Api {
         ) -> omp_allocator_handle_t,
         ::libloading::Error,
     >,
-    pub omp_destroy_allocator: Result<
+    omp_destroy_allocator: Result<
         unsafe extern "C" fn(allocator: omp_allocator_handle_t),
         ::libloading::Error,
     >,
-    pub omp_set_default_allocator: Result<
+    omp_set_default_allocator: Result<
         unsafe extern "C" fn(a: omp_allocator_handle_t),
         ::libloading::Error,
     >,
-    pub omp_get_default_allocator: Result<
+    omp_get_default_allocator: Result<
         unsafe extern "C" fn() -> omp_allocator_handle_t,
         ::libloading::Error,
     >,
-    pub omp_alloc: Result<
+    omp_alloc: Result<
         unsafe extern "C" fn(
             size: usize,
             a: omp_allocator_handle_t,
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_aligned_alloc: Result<
+    omp_aligned_alloc: Result<
         unsafe extern "C" fn(
             align: usize,
             size: usize,
@@ -579,7 +579,7 @@ pub struct Api {
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_calloc: Result<
+    omp_calloc: Result<
         unsafe extern "C" fn(
             nmemb: usize,
             size: usize,
@@ -587,7 +587,7 @@ pub struct Api {
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_aligned_calloc: Result<
+    omp_aligned_calloc: Result<
         unsafe extern "C" fn(
             align: usize,
             nmemb: usize,
@@ -596,7 +596,7 @@ pub struct Api {
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_realloc: Result<
+    omp_realloc: Result<
         unsafe extern "C" fn(
             ptr: *mut ::std::os::raw::c_void,
             size: usize,
@@ -605,26 +605,26 @@ pub struct Api {
         ) -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
-    pub omp_free: Result<
+    omp_free: Result<
         unsafe extern "C" fn(
             ptr: *mut ::std::os::raw::c_void,
             a: omp_allocator_handle_t,
         ),
         ::libloading::Error,
     >,
-    pub ompc_set_affinity_format: Result<
+    ompc_set_affinity_format: Result<
         unsafe extern "C" fn(arg1: *const ::std::os::raw::c_char),
         ::libloading::Error,
     >,
-    pub ompc_get_affinity_format: Result<
+    ompc_get_affinity_format: Result<
         unsafe extern "C" fn(arg1: *mut ::std::os::raw::c_char, arg2: usize) -> usize,
         ::libloading::Error,
     >,
-    pub ompc_display_affinity: Result<
+    ompc_display_affinity: Result<
         unsafe extern "C" fn(arg1: *const ::std::os::raw::c_char),
         ::libloading::Error,
     >,
-    pub ompc_capture_affinity: Result<
+    ompc_capture_affinity: Result<
         unsafe extern "C" fn(
             arg1: *mut ::std::os::raw::c_char,
             arg2: usize,
@@ -632,56 +632,56 @@ pub struct Api {
         ) -> usize,
         ::libloading::Error,
     >,
-    pub omp_fulfill_event: Result<
+    omp_fulfill_event: Result<
         unsafe extern "C" fn(event: omp_event_handle_t),
         ::libloading::Error,
     >,
-    pub omp_pause_resource: Result<
+    omp_pause_resource: Result<
         unsafe extern "C" fn(
             arg1: omp_pause_resource_t,
             arg2: ::std::os::raw::c_int,
         ) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_pause_resource_all: Result<
+    omp_pause_resource_all: Result<
         unsafe extern "C" fn(arg1: omp_pause_resource_t) -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_get_supported_active_levels: Result<
+    omp_get_supported_active_levels: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_set_num_teams: Result<
+    omp_set_num_teams: Result<
         unsafe extern "C" fn(num_teams: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_get_max_teams: Result<
+    omp_get_max_teams: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_set_teams_thread_limit: Result<
+    omp_set_teams_thread_limit: Result<
         unsafe extern "C" fn(limit: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_get_teams_thread_limit: Result<
+    omp_get_teams_thread_limit: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub omp_display_env: Result<
+    omp_display_env: Result<
         unsafe extern "C" fn(verbose: ::std::os::raw::c_int),
         ::libloading::Error,
     >,
-    pub omp_in_explicit_task: Result<
+    omp_in_explicit_task: Result<
         unsafe extern "C" fn() -> ::std::os::raw::c_int,
         ::libloading::Error,
     >,
-    pub llvm_omp_target_dynamic_shared_alloc: Result<
+    llvm_omp_target_dynamic_shared_alloc: Result<
         unsafe extern "C" fn() -> *mut ::std::os::raw::c_void,
         ::libloading::Error,
     >,
 }
 impl Api {
-    pub unsafe fn new<P>(path: P) -> Result<Self, ::libloading::Error>
+    pub(crate) unsafe fn new<P>(path: P) -> Result<Self, ::libloading::Error>
     where
         P: AsRef<::std::ffi::OsStr>,
     {
@@ -689,7 +689,7 @@ impl Api {
         let library = ::libloading::Library::new(path)?;
         Self::from_library(library)
     }
-    pub unsafe fn from_library<L>(library: L) -> Result<Self, ::libloading::Error>
+    pub(crate) unsafe fn from_library<L>(library: L) -> Result<Self, ::libloading::Error>
     where
         L: Into<::libloading::Library>,
     {

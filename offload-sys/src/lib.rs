@@ -12,7 +12,7 @@
 //!
 //! This crate's build script chooses the LLVM for the whole build; `OFFLOAD_LLVM` overrides it.
 
-#[allow(missing_docs, nonstandard_style, unsafe_op_in_unsafe_fn, clippy::all, clippy::undocumented_unsafe_blocks)]
+#[allow(dead_code, missing_docs, nonstandard_style, unsafe_op_in_unsafe_fn, clippy::all, clippy::undocumented_unsafe_blocks)]
 #[rustfmt::skip]
 mod bindings;
 #[doc(hidden)]
@@ -24,8 +24,7 @@ use std::fmt;
 
 /// Loads the runtime, if that has not happened, and registers every library's device code.
 ///
-/// A method of [`Api`] panics if the runtime lacks its function; the field of the same name says so
-/// without panicking.
+/// A method of [`Api`] panics if the installed runtime is too old to have its function.
 pub fn api() -> Result<&'static Api, LoadError> {
     loader::runtime()
         .map(loader::Runtime::unlocked_api)

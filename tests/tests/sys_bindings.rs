@@ -25,6 +25,23 @@ fn are_what_bindgen_makes_of_omp_h() {
         .generate()
         .unwrap()
         .to_string();
+    // These would make libloading's types a part of the public interface.
+    let generated = ["new<P>", "from_library<L>"]
+        .iter()
+        .fold(generated, |text, name| {
+            text.replace(
+                &format!("pub unsafe fn {name}"),
+                &format!("pub(crate) unsafe fn {name}"),
+            )
+        });
+    let is_field = |line: &str| line.starts_with("    pub ") && line.contains(": Result<");
+    let generated = String::from_iter(generated.split_inclusive('\n').map(|line| {
+        if is_field(line) {
+            line.replacen("pub ", "", 1)
+        } else {
+            line.into()
+        }
+    }));
     let path = root().join("offload-sys/src/bindings.rs");
     if std::env::var_os("UPDATE_BINDINGS").is_some() {
         fs::write(&path, &generated).unwrap();
