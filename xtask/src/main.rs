@@ -45,7 +45,7 @@ fn run(task: Task) -> Result<()> {
     match task {
         Task::Demo => {
             needs::of_demo().satisfy(Mode::Install)?;
-            announce(&mut cargo("run --package vector-add"))
+            announce(&mut cargo("run --release --package vector-add"))
         }
         Task::Test(rest) => {
             needs::of_checks().satisfy(Mode::Install)?;
