@@ -112,8 +112,10 @@ fn native() -> (Vec<String>, Vec<Absence>) {
             }
             Err(absence) => absences.push(absence),
         }
-        // The driver reads it, so it is an input.
-        env::var(vendor.visibility_variable());
+        // The driver reads them, so they are inputs.
+        for name in vendor.variables() {
+            env::var(&name);
+        }
     }
     (archs, absences)
 }

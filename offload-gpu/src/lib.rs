@@ -3,8 +3,12 @@
 //!
 //! This crate is internal to offload and has no stable interface. Use `offload-runtime`.
 
-mod amd;
+mod driver;
+mod kfd;
 mod nvidia;
+mod rocr;
+
+pub use rocr::amd_gpu_holding;
 
 use std::fmt;
 
@@ -31,7 +35,7 @@ impl Vendor {
     pub fn gpus(self) -> Result<Vec<Gpu>, Absence> {
         match self {
             Self::Nvidia => nvidia::gpus(),
-            Self::Amd => amd::gpus(),
+            Self::Amd => kfd::gpus(),
         }
     }
 
@@ -41,6 +45,15 @@ impl Vendor {
             Self::Nvidia => "CUDA_VISIBLE_DEVICES",
             Self::Amd => "ROCR_VISIBLE_DEVICES",
         }
+    }
+
+    /// Every variable that changes what [`gpus`](Self::gpus) returns.
+    pub fn variables(self) -> Vec<String> {
+        let mut names = vec![self.visibility_variable().to_owned()];
+        if self == Self::Amd {
+            names.extend(kfd::overrides());
+        }
+        names
     }
 
     /// Why a working driver shows no GPU.
@@ -99,6 +112,30 @@ pub struct Gpu {
     pub arch: String,
     /// Its memory in bytes.
     pub memory: u64,
+    /// What the listing already shows to be in its way.
+    known_obstacle: Option<Obstacle>,
+}
+
+/// Why a program cannot use a GPU that the machine has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Obstacle {
+    /// What is wrong, on one line.
+    pub message: String,
+    /// What to do, on one line.
+    pub help: String,
+}
+
+impl Gpu {
+    /// What keeps libomptarget from it, as far as that shows without opening it. This starts ROCr
+    /// for one of AMD's.
+    pub fn obstacle(&self, runtime_reads_last_isa: bool) -> Option<Obstacle> {
+        let mut obstacle = self.known_obstacle.clone().or_else(|| match self.vendor {
+            Vendor::Nvidia => None,
+            Vendor::Amd => rocr::check_usable(self, runtime_reads_last_isa).err(),
+        })?;
+        obstacle.message = format!("cannot use {self}: {}", obstacle.message);
+        Some(obstacle)
+    }
 }
 
 impl fmt::Display for Gpu {

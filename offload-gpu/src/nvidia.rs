@@ -1,26 +1,16 @@
 //! Asks the CUDA driver.
 
 use crate::{Absence, Gpu, Vendor, load_failure};
-use libloading::Library;
 use std::ffi::{CStr, c_char, c_int, c_uint};
-use std::mem::ManuallyDrop;
 
 const NO_DEVICE: c_int = 100;
 const STUB_LIBRARY: c_int = 34;
 const COMPUTE_CAPABILITY: [c_int; 2] = [75, 76];
 
 pub(crate) fn gpus() -> Result<Vec<Gpu>, Absence> {
-    // libomptarget opens `libcuda.so`, so that one decides. Many containers have only the other.
-    // SAFETY: the driver's constructors have no preconditions.
-    let driver = unsafe { Library::new("libcuda.so").or_else(|_| Library::new("libcuda.so.1")) }
-        .map_err(|error| {
-            Absence::NoDriver(format!(
-                "there is no NVIDIA driver ({})",
-                load_failure(&error)
-            ))
-        })?;
-    // The driver starts threads, so it is never unloaded.
-    let driver = ManuallyDrop::new(driver);
+    let driver = Vendor::Nvidia
+        .library()
+        .map_err(|reason| Absence::NoDriver(format!("there is no NVIDIA driver ({reason})")))?;
 
     macro_rules! call {
         ($name:ident($($value:expr => $type:ty),*)) => {{
@@ -51,6 +41,7 @@ pub(crate) fn gpus() -> Result<Vec<Gpu>, Absence> {
                 .into_owned(),
             arch: format!("sm_{}{}", capability[0], capability[1]),
             memory: memory as u64,
+            known_obstacle: None,
         });
     }
     if gpus.is_empty() {

@@ -89,6 +89,11 @@ impl Llvm {
         self.version.major >= 20
     }
 
+    /// Whether the runtime knows an AMD GPU by the last ISA that ROCr lists, rather than by any.
+    pub fn runtime_reads_last_isa(&self) -> bool {
+        self.version.major < 20
+    }
+
     /// Whether the runtime loads cubins of ELF ABI version 8, which CUDA 13 writes.
     pub fn runtime_loads_cubin_abi_8(&self) -> bool {
         self.version.major >= 22

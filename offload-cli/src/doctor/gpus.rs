@@ -3,7 +3,7 @@
 use super::check::{Check, Status};
 use crate::inspect::images_in;
 use offload_gpu::{Absence, Gpu, Vendor, fit};
-use offload_toolchain::{Arch, Diagnostic, Result, env};
+use offload_toolchain::{Arch, Diagnostic, Llvm, Result, env};
 use std::collections::BTreeMap;
 use std::path::Path;
 
@@ -40,19 +40,23 @@ impl Gpus {
         self.arch_names().iter().map(|name| name.parse()).collect()
     }
 
-    pub(super) fn checks(&self) -> Vec<Check> {
+    pub(super) fn checks(&self, llvm: Option<&Llvm>) -> Vec<Check> {
         let mut checks = Vec::new();
         for (vendor, gpus) in &self.0 {
             match gpus {
-                Ok(gpus) => checks.extend(gpus.iter().map(|gpu| self.check_gpu(gpu))),
+                Ok(gpus) => checks.extend(gpus.iter().map(|gpu| self.check_gpu(gpu, llvm))),
                 Err(absence) => checks.push(check_absence(*vendor, absence)),
             }
         }
         checks
     }
 
-    fn check_gpu(&self, gpu: &Gpu) -> Check {
-        match no_image("OFFLOAD_ARCH asks for", &self.arch_names(), gpu) {
+    fn check_gpu(&self, gpu: &Gpu, llvm: Option<&Llvm>) -> Check {
+        let obstacle = || {
+            let obstacle = gpu.obstacle(llvm.is_some_and(Llvm::runtime_reads_last_isa))?;
+            Some(Diagnostic::new(obstacle.message).help(obstacle.help))
+        };
+        match no_image("OFFLOAD_ARCH asks for", &self.arch_names(), gpu).or_else(obstacle) {
             Some(error) => Check::error("GPU", error),
             None => Check::ok(
                 "GPU",

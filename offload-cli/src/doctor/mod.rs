@@ -9,7 +9,7 @@ mod toolchain;
 use crate::ui::{self, BAD, GOOD};
 use check::{Check, Status};
 use gpus::Gpus;
-use offload_toolchain::{Diagnostic, Host, Result, env};
+use offload_toolchain::{Diagnostic, Host, Llvm, Result, env};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -28,11 +28,13 @@ pub(crate) struct Args {
 impl Args {
     pub(crate) fn run(self) -> Result<ExitCode> {
         let gpus = Gpus::survey();
-        let mut checks = match Host::current() {
-            Ok(host) => toolchain::checks(host, &gpus),
-            Err(error) => vec![Check::error("host", error)],
+        let host = Host::current().map_err(|error| ("host", error));
+        let llvm = host.and_then(|host| Llvm::find(host).map_err(|error| ("LLVM", error)));
+        let mut checks = match &llvm {
+            Ok(llvm) => toolchain::checks(llvm, &gpus),
+            Err((subject, error)) => vec![Check::error(subject, error.clone())],
         };
-        checks.extend(gpus.checks());
+        checks.extend(gpus.checks(llvm.as_ref().ok()));
         if let Some(program) = &self.program {
             checks.extend(gpus.check_program(program)?);
         }

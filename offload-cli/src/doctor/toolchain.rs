@@ -3,19 +3,13 @@
 use super::check::{Check, Status};
 use super::gpus::Gpus;
 use crate::libraries;
-use offload_toolchain::{
-    Arch, Backend, Cuda, Diagnostic, Host, Llvm, Result, Rocm, candidates, env,
-};
+use offload_toolchain::{Arch, Backend, Cuda, Diagnostic, Llvm, Result, Rocm, candidates, env};
 use std::path::Path;
 
-pub(super) fn checks(host: Host, gpus: &Gpus) -> Vec<Check> {
-    let llvm = match Llvm::find(host) {
-        Ok(llvm) => llvm,
-        Err(error) => return vec![Check::error("LLVM", error)],
-    };
+pub(super) fn checks(llvm: &Llvm, gpus: &Gpus) -> Vec<Check> {
     let mut checks = vec![
-        Check::new("LLVM", Status::Ok, choice(&llvm)),
-        finding("runtime", true, runtime(&llvm)),
+        Check::new("LLVM", Status::Ok, choice(llvm)),
+        finding("runtime", true, runtime(llvm)),
     ];
     let wanted = gpus.archs_to_build().unwrap_or_else(|error| {
         checks.push(Check::error("architectures", error));
@@ -26,10 +20,10 @@ pub(super) fn checks(host: Host, gpus: &Gpus) -> Vec<Check> {
         checks.push(finding(
             "device runtime",
             is_needed(backend),
-            device_runtime(&llvm, backend, &wanted),
+            device_runtime(llvm, backend, &wanted),
         ));
     }
-    let cuda = Cuda::find(&llvm).map(
+    let cuda = Cuda::find(llvm).map(
         |Cuda {
              ptxas,
              version,
@@ -49,7 +43,7 @@ pub(super) fn checks(host: Host, gpus: &Gpus) -> Vec<Check> {
         is_needed(Backend::Nvidia) || env::var("OFFLOAD_CUDA").is_some(),
         cuda,
     ));
-    let rocm = Rocm::find(&host).map(|Rocm { bitcode_dir }| {
+    let rocm = Rocm::find(&llvm.host).map(|Rocm { bitcode_dir }| {
         let is_named = env::var("ROCM_PATH").is_some_and(|prefix| bitcode_dir.starts_with(prefix));
         format!(
             "{} (found through {})",
@@ -62,7 +56,7 @@ pub(super) fn checks(host: Host, gpus: &Gpus) -> Vec<Check> {
         )
     });
     checks.push(finding("ROCm", is_needed(Backend::Amd), rocm));
-    checks.push(super::rust::check(&llvm, &wanted));
+    checks.push(super::rust::check(llvm, &wanted));
     checks
 }
 
