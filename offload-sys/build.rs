@@ -1,4 +1,4 @@
-//! Chooses the LLVM for the whole build, and links the empty libraries that the loader needs.
+//! Chooses the LLVM for the whole build, and links the small libraries that the loader needs.
 
 use offload_toolchain::{Diagnostic, Host, Llvm, Result, Tool, cargo, env};
 use std::fs;
@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const EMPTY_IMAGE: &str = "empty.so";
-const CUDA_ALIAS: &str = "cuda-alias.so";
+const CUDA_FRONT: &str = "cuda-front.so";
+const HSA_ALIAS: &str = "hsa-alias.so";
 const OMP_ALIAS: &str = "omp-alias.so";
 
 fn main() {
@@ -17,27 +18,25 @@ fn main() {
 
 fn run() -> Result<()> {
     let out_dir = PathBuf::from(env::untracked("OUT_DIR").unwrap_or_default());
-    let (path, major, takes_first_image) = if cargo::on_docs_rs() {
-        for name in [EMPTY_IMAGE, CUDA_ALIAS, OMP_ALIAS] {
-            write(&out_dir.join(name), "")?;
-        }
-        (PathBuf::new(), Llvm::BASELINE, false)
-    } else {
-        let llvm = choose_llvm()?;
-        link_empty_libraries(&llvm, &out_dir)?;
-        (
-            llvm.libomptarget.clone(),
-            llvm.version.major,
-            llvm.runtime_takes_first_image(),
-        )
-    };
+    let llvm = (!cargo::on_docs_rs()).then(choose_llvm).transpose()?;
+    match &llvm {
+        Some(llvm) => link_libraries(llvm, &out_dir)?,
+        None => [EMPTY_IMAGE, CUDA_FRONT, HSA_ALIAS, OMP_ALIAS]
+            .iter()
+            .try_for_each(|name| write(&out_dir.join(name), ""))?,
+    }
+    let llvm = llvm.as_ref();
+    let major = llvm.map_or(Llvm::BASELINE, |llvm| llvm.version.major);
     let constants = format!(
         "pub(super) const LIBOMPTARGET: &str = {:?};\n\
          pub(super) const LLVM_MAJOR: u32 = {major};\n\
          pub(super) const RUNTIME_PACKAGE: &str = {:?};\n\
-         pub(super) const TAKES_FIRST_IMAGE: bool = {takes_first_image};\n",
-        cargo::path_text(&path)?,
+         pub(super) const TAKES_FIRST_IMAGE: bool = {};\n\
+         pub(super) const READS_LAST_ISA: bool = {};\n",
+        llvm.map_or(Ok(""), |llvm| cargo::path_text(&llvm.libomptarget))?,
         Llvm::runtime_package(major),
+        llvm.is_some_and(Llvm::runtime_takes_first_image),
+        llvm.is_some_and(Llvm::runtime_reads_last_isa),
     );
     write(&out_dir.join("built.rs"), &constants)?;
     cargo::watch_variables()
@@ -61,14 +60,14 @@ fn choose_llvm() -> Result<Llvm> {
     Ok(llvm)
 }
 
-fn link_empty_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
+fn link_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
     let link = |args: &[&str]| {
         let clang = llvm.tool(Tool::Clang);
         let output = Command::new(&clang)
             .current_dir(out_dir)
             .arg(format!("--target={}", llvm.host.triple))
             .arg(format!("--ld-path={}", llvm.tool(Tool::Lld).display()))
-            .args(["-shared", "-nostdlib", "-s"])
+            .args(["-shared", "-fPIC", "-nostdlib", "-s"])
             .args(args)
             .args(["-x", "c", "/dev/null"])
             .output()
@@ -77,7 +76,7 @@ fn link_empty_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
             return Ok(());
         }
         Err(
-            Diagnostic::new(format!("{} cannot link an empty library", clang.display()))
+            Diagnostic::new(format!("{} cannot link a small library", clang.display()))
                 .note(String::from_utf8_lossy(&output.stderr))
                 .help("run `cargo offload doctor`"),
         )
@@ -89,13 +88,18 @@ fn link_empty_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
         "-Wl,-soname,libomp.so,--no-as-needed",
         cargo::path_text(&llvm.libomp)?,
     ])?;
-    link(&["-o", "cuda-stub.so", "-Wl,-soname,libcuda.so.1"])?;
-    link(&[
-        "-o",
-        CUDA_ALIAS,
-        "-Wl,-soname,libcuda.so,--no-as-needed",
-        "cuda-stub.so",
-    ])
+    // A stub lends a driver's versioned name to the library that depends on it.
+    let in_front_of = |name: &str, output: &str, sources: &[&str]| {
+        link(&["-o", "stub.so", &format!("-Wl,-soname,{name}.1")])?;
+        let options = format!("-Wl,-soname,{name},--no-as-needed");
+        link(&[&["-o", output, &options, "stub.so"], sources].concat())
+    };
+    write(
+        &out_dir.join("front.c"),
+        include_str!("src/loader/cuda/front.c"),
+    )?;
+    in_front_of("libcuda.so", CUDA_FRONT, &["front.c"])?;
+    in_front_of("libhsa-runtime64.so", HSA_ALIAS, &[])
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

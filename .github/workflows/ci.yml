@@ -16,7 +16,10 @@ jobs:
   test:
     runs-on: ubuntu-latest
     # Debian 12, with the oldest Rust that the crates claim to support.
-    container: rust:1.95-bookworm
+    container:
+      image: rust:1.95-bookworm
+      # The tests of AMD's GPUs mount a fake driver's files.
+      options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v4

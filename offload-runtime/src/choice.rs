@@ -1,16 +1,7 @@
 //! The ways to get a [`Device`].
 
 use crate::{Device, Error, ErrorKind, Result};
-use offload_sys::loader::{self, Runtime, Slot};
-
-/// Where Open MPI, MPICH, MVAPICH and Slurm put a process's rank among those on its node. Slurm is
-/// last, since a launcher inside a Slurm job inherits the job's value.
-const LOCAL_RANK_VARIABLES: [&str; 4] = [
-    "OMPI_COMM_WORLD_LOCAL_RANK",
-    "MPI_LOCALRANKID",
-    "MV2_COMM_WORLD_LOCAL_RANK",
-    "SLURM_LOCALID",
-];
+use offload_sys::loader::{self, Runtime, Slot, variable};
 
 impl Device {
     /// A GPU that the program has code for, else the host-offload device.
@@ -24,27 +15,25 @@ impl Device {
         choose(0)
     }
 
-    /// Like [`best`](Self::best), but spreads the MPI or Slurm ranks of a node over its GPUs.
+    /// Like [`best`](Self::best), but spreads the ranks of a node over its GPUs. It knows the
+    /// launchers of Open MPI, MPICH, MVAPICH, Cray, Flux and Slurm.
     ///
-    /// A process that no launcher started counts as rank 0.
+    /// Any other process counts as rank 0, and says so if it is one of several.
     pub fn for_local_rank() -> Result<Self> {
-        let setting = LOCAL_RANK_VARIABLES
-            .iter()
-            .find_map(|name| Some((name, variable(name)?)));
-        choose(setting.map_or(Ok(0), |(name, value)| number(name, &value))?)
+        choose(loader::local_rank().map_or(Ok(0), |(name, value)| number(name, &value))?)
     }
 
     /// A GPU that the program has code for, or an error that says why there is none.
     pub fn gpu() -> Result<Self> {
         let runtime = runtime()?;
-        let gpu = spread(&usable(runtime, Kind::Gpu)?, 0).ok_or_else(|| no_gpu(runtime))?;
+        let gpu = spread(runtime, Kind::Gpu, 0)?.ok_or_else(|| no_gpu(runtime))?;
         runtime.announce_choice(gpu.slot());
         Ok(gpu)
     }
 
     /// The host-offload device: the CPU, behind the same interface as a GPU.
     pub fn cpu() -> Result<Self> {
-        let runtime = runtime()?;
+        let runtime = loader::runtime_for_cpu().map_err(Error::from_problem)?;
         let slots = runtime.slots().map_err(Error::from_problem)?;
         let id = slots
             .iter()
@@ -53,7 +42,7 @@ impl Device {
                 let message = "this libomptarget has no host-offload device";
                 Error::new(ErrorKind::NoDevice, message, "run `cargo offload doctor`")
             })?;
-        Self::open(runtime, id)
+        Self::listed(runtime, id)
     }
 
     /// Every GPU that the program has code for, in the driver's order. There may be none.
@@ -88,10 +77,11 @@ fn runtime() -> Result<&'static Runtime> {
     loader::runtime().map_err(Error::from_problem)
 }
 
-fn usable(runtime: &'static Runtime, kind: Kind) -> Result<Vec<Device>> {
+/// The devices of a kind that the program has code for. No GPU is opened for it.
+fn listed(runtime: &'static Runtime, kind: Kind) -> Result<Vec<Device>> {
     let ids = 0..runtime.slots().map_err(Error::from_problem)?.len();
     let mut devices: Vec<_> = ids
-        .filter_map(|id| Device::open(runtime, id).ok())
+        .filter_map(|id| Device::listed(runtime, id).ok())
         .filter(|device| device.is_gpu() == (kind == Kind::Gpu))
         .collect();
     devices.sort_by_key(|device| match device.slot() {
@@ -101,15 +91,21 @@ fn usable(runtime: &'static Runtime, kind: Kind) -> Result<Vec<Device>> {
     Ok(devices)
 }
 
-/// A rank's device, among those that the most libraries have code for.
-fn spread(devices: &[Device], rank: usize) -> Option<Device> {
-    let left_out = |device: &Device| device.runtime.libraries_left_out(device.id() as usize).ok();
-    let fewest = devices.iter().map(left_out).min()?;
-    let best: Vec<_> = devices
-        .iter()
-        .filter(|device| left_out(device) == fewest)
-        .collect();
-    Some(best[rank.checked_rem(best.len())?].clone())
+fn usable(runtime: &'static Runtime, kind: Kind) -> Result<Vec<Device>> {
+    let devices = listed(runtime, kind)?.into_iter();
+    Ok(devices.filter_map(|device| device.opened().ok()).collect())
+}
+
+/// A rank's device, among those that the most libraries have code for. If that one does not open,
+/// it is the next that does.
+fn spread(runtime: &'static Runtime, kind: Kind, rank: usize) -> Result<Option<Device>> {
+    let left_out = |device: &Device| runtime.libraries_left_out(device.id() as usize).ok();
+    let mut devices = listed(runtime, kind)?;
+    devices.sort_by_key(left_out);
+    for equals in devices.chunk_by_mut(|a, b| left_out(a) == left_out(b)) {
+        equals.rotate_left(rank % equals.len());
+    }
+    Ok(devices.into_iter().find_map(|device| device.opened().ok()))
 }
 
 fn choose(rank: usize) -> Result<Device> {
@@ -119,20 +115,19 @@ fn choose(rank: usize) -> Result<Device> {
             .map_err(|error| error.context(format_args!("OFFLOAD_DEVICE={wanted}")));
     }
     if let Some(wanted) = variable("OMP_DEFAULT_DEVICE") {
-        let device = Device::open(runtime, number("OMP_DEFAULT_DEVICE", &wanted)?);
+        let device = Device::listed(runtime, number("OMP_DEFAULT_DEVICE", &wanted)?)
+            .and_then(Device::opened);
         let device =
             device.map_err(|error| error.context(format_args!("OMP_DEFAULT_DEVICE={wanted}")))?;
-        // Device 0 is the CPU just when no GPU opened, which is not what its user had in mind.
-        if device.id() == 0 {
+        // A number that was meant for a GPU gives the CPU if fewer opened.
+        if device.id() == 0 || !device.is_gpu() {
             runtime.announce_choice(device.slot());
         }
         return Ok(device);
     }
-    let device = match spread(&usable(runtime, Kind::Gpu)?, rank) {
+    let device = match spread(runtime, Kind::Gpu, rank)? {
         Some(gpu) => gpu,
-        None => {
-            spread(&usable(runtime, Kind::Cpu)?, rank).ok_or_else(|| nothing_usable(runtime))?
-        }
+        None => spread(runtime, Kind::Cpu, rank)?.ok_or_else(|| nothing_usable(runtime))?,
     };
     runtime.announce_choice(device.slot());
     Ok(device)
@@ -140,17 +135,21 @@ fn choose(rank: usize) -> Result<Device> {
 
 fn named(runtime: &'static Runtime, wanted: &str, rank: usize) -> Result<Device> {
     let wanted = wanted.to_lowercase();
-    let gpus = usable(runtime, Kind::Gpu)?;
     match (
         wanted.as_str(),
         wanted.strip_prefix("gpu:").map(str::parse::<usize>),
     ) {
-        ("cpu", _) => spread(&usable(runtime, Kind::Cpu)?, rank).map_or_else(Device::cpu, Ok),
-        ("gpu", _) => spread(&gpus, rank).ok_or_else(|| no_gpu(runtime)),
-        (_, Some(Ok(index))) => Device::open(
+        ("cpu", _) => spread(runtime, Kind::Cpu, rank)?.map_or_else(Device::cpu, Ok),
+        ("gpu", _) => {
+            let gpu = spread(runtime, Kind::Gpu, rank)?.ok_or_else(|| no_gpu(runtime))?;
+            runtime.announce_choice(gpu.slot());
+            Ok(gpu)
+        }
+        (_, Some(Ok(index))) => Device::listed(
             runtime,
             runtime.nth_gpu(index).map_err(Error::from_problem)?,
-        ),
+        )?
+        .opened(),
         _ => Err(Error::new(
             ErrorKind::Environment,
             "this is not a device",
@@ -171,11 +170,6 @@ fn nothing_usable(runtime: &Runtime) -> Error {
         }
         _ => Error::from_problem(reason).context("no device can be used"),
     }
-}
-
-fn variable(name: &str) -> Option<String> {
-    Some(std::env::var_os(name)?.to_string_lossy().trim().to_owned())
-        .filter(|value| !value.is_empty())
 }
 
 fn number(name: &str, value: &str) -> Result<usize> {

@@ -2,6 +2,7 @@
 
 use crate::{Error, Result};
 use offload_gpu::Gpu;
+use offload_sys::Api;
 use offload_sys::loader::{self, Runtime, Slot};
 use std::ffi::c_int;
 use std::fmt;
@@ -23,8 +24,9 @@ impl UnwindSafe for Device {}
 impl RefUnwindSafe for Device {}
 
 impl Device {
-    /// The device with OpenMP's number `id`, if the program has code for it.
-    pub(crate) fn open(runtime: &'static Runtime, id: usize) -> Result<Self> {
+    /// The device with the runtime's number `id`, if the program has code for it. A GPU may still
+    /// turn out to be busy.
+    pub(crate) fn listed(runtime: &'static Runtime, id: usize) -> Result<Self> {
         runtime
             .libraries_left_out(id)
             .map_err(Error::from_problem)?;
@@ -34,6 +36,18 @@ impl Device {
             id: id as c_int,
             slot,
         })
+    }
+
+    /// The same device, once it is known to work.
+    pub(crate) fn opened(self) -> Result<Self> {
+        let prepared = self.runtime.prepare(self.id as usize);
+        prepared.map(|()| self).map_err(Error::from_problem)
+    }
+
+    /// Makes a call into the runtime that works on this device.
+    pub(crate) fn call<T>(&self, call: impl FnOnce(&Api) -> T) -> Result<T> {
+        let result = self.runtime.on_devices(&[self.id as usize], call);
+        result.map_err(Error::from_problem)
     }
 
     pub(crate) fn slot(&self) -> &'static Slot {
@@ -52,7 +66,8 @@ impl Device {
         self.as_gpu().is_some()
     }
 
-    /// OpenMP's number for it, as in a `device` clause.
+    /// OpenMP's number for it, as in a `device` clause. C sees only devices of the kind that it runs
+    /// on, so a host-offload device's number is good only inside that device's [`run`](Self::run).
     pub fn id(&self) -> i32 {
         self.id
     }
@@ -89,7 +104,8 @@ impl Device {
     /// # Errors
     ///
     /// If `body` reaches a region whose library has no code for this device, or that names a
-    /// device that does not exist, the region runs nowhere and the result is an error.
+    /// device that does not exist, the region runs nowhere and the result is an error. So it is if a
+    /// GPU's driver fails, and later regions are then skipped too.
     pub fn run<T>(&self, body: impl FnOnce() -> T) -> Result<T> {
         /// Puts the previous default back, also on a panic.
         struct Restore(&'static Runtime, c_int);

@@ -38,6 +38,8 @@ pub enum ErrorKind {
     OutOfMemory,
     /// The runtime could not copy or map memory.
     Transfer,
+    /// A GPU's driver failed at a launch, or the GPU has failed before.
+    Driver,
 }
 
 impl Error {
@@ -59,8 +61,19 @@ impl Error {
             Cause::Runtime => ErrorKind::Runtime,
             Cause::NoDevice => ErrorKind::NoDevice,
             Cause::NoImage => ErrorKind::NoImage,
+            Cause::Transfer => ErrorKind::Transfer,
+            Cause::Driver => ErrorKind::Driver,
         };
         Self::new(kind, problem.message, problem.help)
+    }
+
+    /// For the loader, which hands it back at the end of the call.
+    pub(crate) fn to_problem(&self) -> Problem {
+        Problem {
+            cause: Cause::Transfer,
+            message: self.0.message.clone(),
+            help: self.0.help.clone(),
+        }
     }
 
     /// Puts the larger task in front of the message.

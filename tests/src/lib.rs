@@ -1,11 +1,13 @@
 //! The harness of the end-to-end tests.
 
+mod fake_amd;
 mod fake_gpus;
 mod markdown;
 mod outcome;
 mod project;
 mod script;
 
+pub use fake_amd::FakeAmd;
 pub use fake_gpus::FakeGpus;
 pub use markdown::Block;
 pub use outcome::{Outcome, run};

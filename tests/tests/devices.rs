@@ -241,7 +241,7 @@ fn variables_choose_the_device() {
     );
     assert_eq!(
         chosen("best", &[("OFFLOAD_DEVICE", " CPU ")]),
-        "2 host-offload device"
+        "0 host-offload device"
     );
     assert_eq!(
         chosen("best", &[("OMP_DEFAULT_DEVICE", "3")]),

@@ -3,7 +3,7 @@
 use super::Mirror;
 use crate::memory::raw::Pages;
 use crate::{Device, Result};
-use offload_sys::loader::{self, MapEvent, MapObserver, Section};
+use offload_sys::loader::{self, MapEvent, MapObserver, Problem, Section};
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -172,7 +172,11 @@ fn wants(device: usize, mut sections: &mut dyn Iterator<Item = Section>) -> bool
     }
 }
 
-fn observe(event: MapEvent, device: usize, sections: &mut dyn Iterator<Item = Section>) {
+fn observe(
+    event: MapEvent,
+    device: usize,
+    sections: &mut dyn Iterator<Item = Section>,
+) -> Result<(), Problem> {
     let mut groups: Vec<(Arc<Mirror>, Vec<Section>)> = Vec::new();
     let claims = claims();
     for section in sections {
@@ -188,10 +192,13 @@ fn observe(event: MapEvent, device: usize, sections: &mut dyn Iterator<Item = Se
     }
     // Other threads' calls go on while this one copies.
     drop(claims);
-    for (mirror, sections) in groups {
+    for (mirror, sections) in &groups {
         match event {
-            MapEvent::Enter => mirror.enter(&sections),
-            MapEvent::Exit => mirror.exit(&sections),
+            MapEvent::Enter => mirror.enter(sections),
+            MapEvent::Failure => mirror.spoil(),
+            MapEvent::Exit => mirror.exit(sections),
         }
     }
+    let failure = groups.iter().find_map(|(mirror, _)| mirror.failure());
+    failure.map_or(Ok(()), |error| Err(error.to_problem()))
 }

@@ -39,6 +39,8 @@ struct State {
     /// translated even if only later ones are mapped.
     association: Option<Association>,
     failure: Option<Error>,
+    /// A construct did not run, so the device's copy may never have been written.
+    is_spoilt: bool,
 }
 
 impl State {
@@ -247,6 +249,16 @@ impl Mirror {
         true
     }
 
+    /// From now on nothing is copied.
+    pub(super) fn spoil(&self) {
+        self.state().is_spoilt = true;
+    }
+
+    /// Its first copy or mapping that failed.
+    pub(super) fn failure(&self) -> Option<Error> {
+        self.state().failure.clone()
+    }
+
     /// Ends whatever the C code has left mapped, and returns the first failure of the call.
     pub(crate) fn close(&self) -> Result<()> {
         std::mem::take(&mut *self.state())
@@ -276,6 +288,7 @@ impl Mirror {
         let host = (None, self.host.start.wrapping_add(bytes.start));
         let device = (Some(&self.device), self.on_device(bytes.start));
         let (to, from) = match direction {
+            _ if state.is_spoilt || state.failure.is_some() => return,
             TO => (device, host),
             _ if self.host.writable => (host, device),
             // `tofrom` is the default map type, but other threads may be reading a shared slice.

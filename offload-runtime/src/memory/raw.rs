@@ -1,6 +1,7 @@
 //! Owners of the runtime's untyped resources. None of them has a size of zero.
 
 use crate::{Device, Error, ErrorKind, Result};
+use offload_sys::loader::{Cause, Problem};
 use std::ptr;
 
 /// What every device's allocator guarantees.
@@ -40,7 +41,9 @@ impl Allocation {
         {
             Some(size) => {
                 // SAFETY: a `Device` has a valid number.
-                unsafe { device.runtime.api().omp_target_alloc(size, device.id()) }.cast::<u8>()
+                device
+                    .call(|api| unsafe { api.omp_target_alloc(size, device.id()) })?
+                    .cast::<u8>()
             }
             None => ptr::null_mut(),
         };
@@ -61,13 +64,10 @@ impl Allocation {
 
 impl Drop for Allocation {
     fn drop(&mut self) {
+        let (device, block) = (&self.device, self.block.cast());
+        // A GPU that has failed has no memory to give back.
         // SAFETY: the block came from this device, and is freed once.
-        unsafe {
-            self.device
-                .runtime
-                .api()
-                .omp_target_free(self.block.cast(), self.device.id())
-        };
+        let _ = device.call(|api| unsafe { api.omp_target_free(block, device.id()) });
     }
 }
 
@@ -204,9 +204,9 @@ pub(crate) unsafe fn copy(
     let Some(device) = target.or(source).filter(|_| bytes > 0) else {
         return Ok(());
     };
-    let api = device.runtime.api();
+    let runtime = device.runtime;
     // SAFETY: it only counts the devices.
-    let host = unsafe { api.omp_get_initial_device() };
+    let host = unsafe { runtime.unlocked_api().omp_get_initial_device() };
     let [mut to_id, mut from_id] = [target, source].map(|side| side.map_or(host, Device::id));
     let mut step = bytes;
     // The memory of a host-offload device is the host's, which saves a copy in between.
@@ -219,18 +219,25 @@ pub(crate) unsafe fn copy(
     for offset in (0..bytes).step_by(step) {
         let size = step.min(bytes - offset);
         // SAFETY: the caller's promise, of which this is a part.
-        if unsafe {
+        let status = runtime.on_devices(&[to_id as usize, from_id as usize], |api| unsafe {
             api.omp_target_memcpy(to.cast(), from.cast(), size, offset, offset, to_id, from_id)
-        } != 0
-        {
-            let [to, from] =
-                [target, source].map(|side| side.map_or("the host".to_owned(), Device::to_string));
-            return Err(Error::new(
-                ErrorKind::Transfer,
-                format!("cannot copy {bytes} bytes from {from} to {to}"),
-                "the runtime has printed the driver's reason; an earlier kernel may have faulted",
-            ));
-        }
+        });
+        let problem = match status {
+            Ok(0) => continue,
+            Ok(_) => Problem {
+                cause: Cause::Transfer,
+                message: "the runtime has printed the driver's reason".into(),
+                help: "check whether an earlier kernel has faulted".into(),
+            },
+            Err(problem) => problem,
+        };
+        let [to, from] =
+            [target, source].map(|side| side.map_or("the host".to_owned(), Device::to_string));
+        return Err(
+            Error::new(ErrorKind::Transfer, problem.message, problem.help).context(format_args!(
+                "cannot copy {bytes} bytes from {from} to {to}"
+            )),
+        );
     }
     Ok(())
 }

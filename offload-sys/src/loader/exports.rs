@@ -2,8 +2,8 @@
 
 use super::guard::{self, BEGIN, END, KernelArgs, UPDATE};
 use super::process::Process;
-use super::{Library, runtime};
-use std::ffi::{CStr, c_char, c_int, c_void};
+use super::{Library, routines, runtime};
+use std::ffi::{CStr, c_char, c_void};
 
 /// `offload-build` calls these from IR, by position.
 #[repr(C)]
@@ -38,22 +38,8 @@ extern "C" fn add_library(library: &'static Library) {
     Process::get().add(library);
 }
 
-/// Stands in for a runtime function that looks a device up, so that no library registers meanwhile.
-macro_rules! locked {
-    ($name:ident($($arg:ident: $type:ty),*) -> $result:ty) => {{
-        unsafe extern "C" fn locked($($arg: $type),*) -> $result {
-            let api = runtime().unwrap_or_else(|problem| problem.exit()).api();
-            // SAFETY: C's arguments go on unchanged.
-            unsafe { api.$name($($arg),*) }
-        }
-        locked as *const c_void
-    }};
-}
-
 /// Called by a trampoline the first time that it is used.
 unsafe extern "C" fn resolve(name: *const c_char) -> *const c_void {
-    type From = *const c_void;
-    type To = *mut c_void;
     // SAFETY: a trampoline passes a constant C string.
     let name = unsafe { CStr::from_ptr(name) };
     match name.to_bytes() {
@@ -63,26 +49,10 @@ unsafe extern "C" fn resolve(name: *const c_char) -> *const c_void {
         b"__tgt_target_data_end_nowait_mapper" => guard::data::<END, true> as _,
         b"__tgt_target_data_update_mapper" => guard::data::<UPDATE, false> as _,
         b"__tgt_target_data_update_nowait_mapper" => guard::data::<UPDATE, true> as _,
-        b"omp_target_alloc" => locked!(omp_target_alloc(size: usize, device: c_int) -> To),
-        b"omp_target_free" => locked!(omp_target_free(pointer: To, device: c_int) -> ()),
-        b"omp_target_is_present" => {
-            locked!(omp_target_is_present(pointer: From, device: c_int) -> c_int)
-        }
-        b"omp_get_mapped_ptr" => locked!(omp_get_mapped_ptr(pointer: From, device: c_int) -> To),
-        b"omp_target_memset" => {
-            locked!(omp_target_memset(to: To, value: c_int, size: usize, device: c_int) -> To)
-        }
-        b"omp_target_memcpy" => locked!(omp_target_memcpy(
-            to: To, from: From, size: usize, to_offset: usize, from_offset: usize, to_device: c_int, from_device: c_int
-        ) -> c_int),
-        b"omp_target_associate_ptr" => {
-            locked!(omp_target_associate_ptr(host: From, target: From, size: usize, offset: usize, device: c_int) -> c_int)
-        }
-        b"omp_target_disassociate_ptr" => {
-            locked!(omp_target_disassociate_ptr(host: From, device: c_int) -> c_int)
-        }
-        _ => runtime()
-            .and_then(|runtime| runtime.internals.symbol(name))
-            .unwrap_or_else(|problem| problem.exit()),
+        _ => routines::find(name).unwrap_or_else(|| {
+            runtime()
+                .and_then(|runtime| runtime.internals.symbol(name))
+                .unwrap_or_else(|problem| problem.exit())
+        }),
     }
 }

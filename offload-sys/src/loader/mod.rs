@@ -1,28 +1,40 @@
 //! The loader. It is shared with `offload-runtime` and the objects that `offload-build` writes, and
 //! has no stable interface.
 
+mod alias;
+mod cuda;
+mod devices;
+mod environment;
 mod exports;
 mod guard;
 mod library;
 mod modules;
+mod numbers;
+mod observer;
 mod open;
 mod problem;
 mod process;
 mod profiler;
+mod refusal;
 mod register;
+mod routines;
 mod survey;
 
 mod built {
     include!(concat!(env!("OUT_DIR"), "/built.rs"));
 }
 
-pub use guard::{MapEvent, MapObserver, Section, catch_refusal, set_map_observer};
+pub use environment::{local_rank, variable};
 pub use library::Library;
+pub use observer::{MapEvent, MapObserver, Section, set_map_observer};
 pub use problem::{Cause, Problem};
 pub use process::ApiLock;
+pub use refusal::catch_refusal;
 pub use survey::Slot;
 
 use crate::Api;
+use devices::FirstUse;
+use offload_gpu::Vendor;
 use open::Internals;
 use process::Process;
 use std::sync::OnceLock;
@@ -34,17 +46,33 @@ pub struct Runtime {
     internals: Internals,
     process: &'static Process,
     survey: Survey,
-    /// Indexed by OpenMP's device number.
+    /// Indexed by the runtime's device number.
     slots: Vec<Slot>,
+    /// One for each slot that is an NVIDIA GPU.
+    contexts: Vec<Option<cuda::Context>>,
+    gpu_count: usize,
+    /// `OFFLOAD_DEVICE` at the time of loading, in lower case.
+    wanted_device: String,
+    /// Whether a `nowait` construct may return before its work is done.
+    can_defer: bool,
     /// Whether `OMP_TARGET_OFFLOAD=disabled` is in force.
     disabled: bool,
 }
 
 /// The runtime, with every library that the process has loaded so far registered.
 pub fn runtime() -> Result<&'static Runtime, Problem> {
+    runtime_for(FirstUse::Any)
+}
+
+/// Like [`runtime`], for a caller that wants no GPU.
+pub fn runtime_for_cpu() -> Result<&'static Runtime, Problem> {
+    runtime_for(FirstUse::Cpu)
+}
+
+fn runtime_for(first_use: FirstUse) -> Result<&'static Runtime, Problem> {
     static RUNTIME: OnceLock<Result<Runtime, Problem>> = OnceLock::new();
     let runtime = RUNTIME
-        .get_or_init(Runtime::load)
+        .get_or_init(|| Runtime::load(first_use))
         .as_ref()
         .map_err(Problem::clone)?;
     if runtime.process.has_news() {
@@ -54,7 +82,7 @@ pub fn runtime() -> Result<&'static Runtime, Problem> {
 }
 
 impl Runtime {
-    fn load() -> Result<Self, Problem> {
+    fn load(first_use: FirstUse) -> Result<Self, Problem> {
         let process = Process::get();
         let mut shared = process.exclusive();
         let (api, internals) = open::open()?;
@@ -66,13 +94,39 @@ impl Runtime {
             process,
             survey: Survey::default(),
             slots: Vec::new(),
+            contexts: Vec::new(),
+            gpu_count: 0,
+            wanted_device: environment::wanted_device(),
+            can_defer: open::libomp_sees_runtime(),
             disabled,
         };
         if !shared.is_open {
-            runtime.open_devices(&mut shared)?;
+            runtime.open_devices(&mut shared, first_use)?;
         }
         runtime.slots = runtime.survey.slots(&shared)?;
+        for slot in &runtime.slots {
+            runtime.gpu_count += usize::from(*slot != Slot::Cpu);
+            runtime.contexts.push(match slot {
+                Slot::Gpu(gpu) if gpu.vendor == Vendor::Nvidia => {
+                    Some(cuda::Context::new(gpu.clone()))
+                }
+                _ => None,
+            });
+        }
         Ok(runtime)
+    }
+
+    /// Opens device `id` if that was put off, and checks that it takes the program's code.
+    pub fn prepare(&self, id: usize) -> Result<(), Problem> {
+        let context = self.contexts.get(id).and_then(Option::as_ref);
+        context.map_or(Ok(()), |context| context.prepare(self.process))
+    }
+
+    /// Makes a call that works on these devices, of which the host may be one. A failure of their
+    /// driver is the error, where the runtime would drop it or abort.
+    pub fn on_devices<T>(&self, ids: &[usize], call: impl FnOnce(&Api) -> T) -> Result<T, Problem> {
+        let contexts = ids.iter().filter_map(|id| self.contexts.get(*id)?.as_ref());
+        cuda::watch(self.process, contexts, || call(&self.api()))
     }
 
     /// The API, for a call on a device. No library registers while the result lives, because the

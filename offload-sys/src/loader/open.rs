@@ -2,14 +2,12 @@
 
 use super::built::{LIBOMPTARGET, LLVM_MAJOR, RUNTIME_PACKAGE};
 use super::guard::{DataFunction, LaunchFunction};
-use super::{Cause, Problem, modules};
+use super::{Cause, Problem, alias, modules};
 use crate::Api;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use offload_gpu::load_failure;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
-use std::fs::{self, File};
-use std::io::Write;
-use std::os::fd::FromRawFd;
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
@@ -93,7 +91,7 @@ pub(super) fn open() -> Result<(Api, Internals), Problem> {
         }
         let api = Api::from_library(open(&path)?).map_err(|error| unusable(&path, &error))?;
         let internals = Internals::new(open(&path)?).map_err(|error| unusable(&path, &error))?;
-        alias_host_runtime();
+        alias::host_runtime();
         Ok((api, internals))
     }
 }
@@ -196,39 +194,20 @@ fn install_help() -> String {
     )
 }
 
-/// libomptarget asks for `libcuda.so`, a link that many machines have only with the toolkit. Where
-/// it is missing, an empty library of that name that depends on `libcuda.so.1` stands in for it.
-pub(super) fn alias_cuda_driver() {
-    // SAFETY: the driver's constructors have no preconditions.
-    if unsafe { Library::new("libcuda.so") }.is_err() {
-        // If this fails, the GPU does not open, and that is reported.
-        load_alias(include_bytes!(concat!(env!("OUT_DIR"), "/cuda-alias.so")));
-    }
-}
-
-/// As it starts, libomptarget opens `libomp.so` to reach OMPT. Outside its own installation that
-/// name finds nothing, so that no tool sees a region, or finds a second libomp, which aborts.
-fn alias_host_runtime() {
-    // SAFETY: this loads nothing.
-    if unsafe { Library::open(Some("libomp.so"), RTLD_NOW | libc::RTLD_NOLOAD) }.is_err() {
-        load_alias(include_bytes!(concat!(env!("OUT_DIR"), "/omp-alias.so")));
-    }
-}
-
-/// Loads an empty library that has the name that someone will ask for, and depends on the real one.
-fn load_alias(alias: &[u8]) {
-    // SAFETY: `memfd_create` returns a descriptor that nobody else owns, and an alias has no code.
-    unsafe {
-        let descriptor = libc::memfd_create(c"offload-alias".as_ptr(), libc::MFD_CLOEXEC);
-        if descriptor < 0 {
-            return;
-        }
-        // Left open: the dynamic linker would take the next file of this number for the alias.
-        let mut file = std::mem::ManuallyDrop::new(File::from_raw_fd(descriptor));
-        if file.write_all(alias).is_ok() {
-            std::mem::forget(Library::new(format!("/proc/self/fd/{descriptor}")));
-        }
-    }
+/// Whether libomp can ask libomptarget how a `nowait` construct is doing. It looks that function up
+/// once, as it starts, and misses it unless libomptarget is what loaded it.
+pub(super) fn libomp_sees_runtime() -> bool {
+    let is_either = |name: &&OsStr| {
+        ["libomptarget.so", "libomp.so", "libiomp5.so"]
+            .iter()
+            .any(|start| name.as_bytes().starts_with(start.as_bytes()))
+    };
+    let paths = modules::paths();
+    let first = paths
+        .iter()
+        .filter_map(|path| path.file_name())
+        .find(is_either);
+    first.is_some_and(|name| name.as_bytes().starts_with(b"libomptarget"))
 }
 
 /// The host-offload plugin writes each image that it loads to a file, and leaves it there.

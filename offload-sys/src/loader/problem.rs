@@ -12,6 +12,10 @@ pub enum Cause {
     NoDevice,
     /// A library has no code for the device.
     NoImage,
+    /// Memory could not be copied or mapped.
+    Transfer,
+    /// A GPU's driver failed at its work.
+    Driver,
 }
 
 /// An error with its fix.

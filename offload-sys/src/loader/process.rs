@@ -160,6 +160,11 @@ impl Process {
         }
     }
 
+    /// It changes whenever a library is added.
+    pub(super) fn newest_library(&self) -> *mut Library {
+        self.newest_library.load(Ordering::SeqCst)
+    }
+
     /// Every library in the process, oldest first.
     pub(super) fn libraries(&self) -> Vec<&'static Library> {
         // SAFETY: the list holds descriptors of pinned modules, and ends with null.

@@ -1,15 +1,13 @@
-//! Opens the devices, then gives libomptarget each library's images.
+//! Gives libomptarget each library's images.
 //!
-//! The runtime assumes that every library has an image for every device, and that no device appears
-//! after a library has registered. If not, it loads another library's code or reads out of bounds.
-//! So all devices are opened first, and a library gets a stand-in where it has no image.
+//! The runtime assumes that every library has an image for every device. If not, it loads another
+//! library's code. So a library gets a stand-in where it has no image.
 
+use super::Runtime;
 use super::built::{LLVM_MAJOR, TAKES_FIRST_IMAGE};
-use super::library::{Image, Library, MAX_DEVICES, best_image};
+use super::library::{Image, Library, best_image};
 use super::problem::say;
-use super::process::{DeviceId, OpenDevices};
-use super::{Cause, Problem, Runtime, open};
-use offload_gpu::{Gpu, Vendor};
+use super::survey::Slot;
 use std::ops::Range;
 use std::ptr;
 
@@ -20,7 +18,7 @@ static EMPTY_BYTES: &Aligned<[u8]> =
     &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/empty.so")));
 
 /// The runtime has host-offload devices only once it has seen an image for them.
-fn empty_image() -> Image {
+pub(super) fn empty_image() -> Image {
     Image {
         arch: "cpu",
         bytes: &EMPTY_BYTES.0,
@@ -53,98 +51,11 @@ impl RawImage {
 }
 
 impl Runtime {
-    /// Runs once in a process, under the exclusive lock.
-    pub(super) fn open_devices(&self, open: &mut OpenDevices) -> Result<(), Problem> {
-        // SAFETY: these take no arguments but a C string, and may be called at any time.
-        unsafe {
-            // With helper threads, `nowait` from several threads crashes, and so does an early exit.
-            if std::env::var_os("LIBOMP_USE_HIDDEN_HELPER_TASK").is_none() {
-                (self.internals.set_defaults)(c"LIBOMP_USE_HIDDEN_HELPER_TASK=0".as_ptr());
-            }
-            (self.internals.init)();
-        }
-        let mut ids = Vec::new();
-        if !self.disabled {
-            open::remove_image_files_at_exit();
-            ids = if self.device_count() == 0 {
-                self.open_gpus()?
-            } else {
-                self.adopt_devices()?
-            };
-            self.open_devices_for(empty_image());
-            ids.resize(self.device_count(), DeviceId::Cpu);
-        }
-        let Some(room) = open.ids.get_mut(..ids.len()) else {
-            return Err(too_many_or_unknown(format!(
-                "this machine has more than {MAX_DEVICES} devices"
-            )));
-        };
-        room.copy_from_slice(&ids);
-        open.count = ids.len();
-        open.is_open = true;
-        Ok(())
-    }
-
-    /// An image opens every GPU that it fits and that is not open yet, in the driver's order.
-    fn open_gpus(&self) -> Result<Vec<DeviceId>, Problem> {
-        let images = all_images(&self.process.libraries());
-        let mut ids = Vec::new();
-        for vendor in [Vendor::Nvidia, Vendor::Amd] {
-            if !images
-                .iter()
-                .any(|image| Vendor::of_arch(image.arch) == Some(vendor))
-            {
-                continue;
-            }
-            let mut closed: Vec<&Gpu> = self.survey.gpus(vendor).iter().flatten().collect();
-            if vendor == Vendor::Nvidia && !closed.is_empty() {
-                open::alias_cuda_driver();
-            }
-            while let Some(image) = closed.iter().find_map(|gpu| best_image(&images, &gpu.arch)) {
-                let fitting: Vec<_> = closed
-                    .extract_if(.., |gpu| offload_gpu::fit(image.arch, &gpu.arch).is_some())
-                    .collect();
-                self.open_devices_for(image);
-                match self.device_count() - ids.len() {
-                    0 => {}
-                    opened if opened == fitting.len() => {
-                        ids.extend(fitting.into_iter().map(DeviceId::of))
-                    }
-                    opened => {
-                        let count = fitting.len();
-                        let message = format!(
-                            "the runtime opened {opened} of the {count} {} GPUs, and does not say which",
-                            image.arch
-                        );
-                        return Err(too_many_or_unknown(message));
-                    }
-                }
-            }
-        }
-        Ok(ids)
-    }
-
-    /// Code that clang's driver linked has opened devices already. With no GPU in the machine, they
-    /// can only be host-offload ones.
-    fn adopt_devices(&self) -> Result<Vec<DeviceId>, Problem> {
-        if self.survey.all_gpus().next().is_none() {
-            return Ok(Vec::new());
-        }
-        Err(Problem::new(
-            Cause::Runtime,
-            "offload code that was not built by offload-build has opened the devices, so it is unknown which is which",
-            "bring that code in with `Build::import`",
-        ))
-    }
-
-    fn open_devices_for(&self, image: Image) {
+    /// Has the runtime open every device that one of these images fits, in their order.
+    pub(super) fn open_devices_for(&self, images: &[Image]) {
         let none = ptr::null()..ptr::null();
-        self.register(vec![RawImage::new(image, none.clone())], none);
-    }
-
-    fn device_count(&self) -> usize {
-        // SAFETY: the runtime is initialised.
-        usize::try_from(unsafe { self.api.omp_get_num_devices() }).unwrap_or(0)
+        let raw = |image: &Image| RawImage::new(*image, none.clone());
+        self.register(images.iter().map(raw).collect(), none.clone());
     }
 
     pub(super) fn register_libraries(&self) {
@@ -204,17 +115,35 @@ impl Runtime {
         .leak()
         .as_ptr()
         .cast::<u8>();
-        let real = real
-            .into_iter()
-            .map(|image| RawImage::new(image, library.entries()));
+        let real = real.into_iter().map(|image| (image, library.entries()));
         let borrowed = borrowed
             .into_iter()
-            .map(|image| RawImage::new(image, blank..blank.wrapping_add(size)));
-        let mut best_first: Vec<_> = real.chain(borrowed).collect();
+            .map(|image| (image, blank..blank.wrapping_add(size)));
+        let mut images: Vec<_> = real.chain(borrowed).collect();
+        let fits = |(image, _): &(Image, _), slot: &Slot| {
+            offload_gpu::fit(image.arch, slot.arch()).is_some()
+        };
+        let for_first = images
+            .iter()
+            .find(|image| fits(image, &self.slots[0]))
+            .cloned();
         if !TAKES_FIRST_IMAGE {
-            best_first.reverse();
+            images.reverse();
         }
-        self.register(best_first, library.entries());
+        // The runtime takes a GPU that failed to open for device 0, and gives that its image.
+        if let Some(for_first) = for_first
+            && self.gpu_count > 0
+            && self.closed_gpus().any(|closed| {
+                images
+                    .iter()
+                    .any(|image| fits(image, &closed) && !fits(image, &self.slots[0]))
+            })
+        {
+            images.retain(|(image, _)| image.arch != for_first.0.arch);
+            images.push(for_first);
+        }
+        let raw = |(image, entries)| RawImage::new(image, entries);
+        self.register(images.into_iter().map(raw).collect(), library.entries());
         library.set_registered(served.into_iter());
     }
 
@@ -230,19 +159,11 @@ impl Runtime {
     }
 }
 
-fn all_images(libraries: &[&Library]) -> Vec<Image> {
+pub(super) fn all_images(libraries: &[&Library]) -> Vec<Image> {
     let usable = libraries
         .iter()
         .filter(|library| library.llvm_major() == Some(LLVM_MAJOR));
     usable.flat_map(|library| library.images()).collect()
-}
-
-fn too_many_or_unknown(message: String) -> Problem {
-    Problem::new(
-        Cause::Runtime,
-        message,
-        "list the GPUs to use in CUDA_VISIBLE_DEVICES or ROCR_VISIBLE_DEVICES",
-    )
 }
 
 /// The runtime has one set of requirements, so one library's changes what another's `map` does.

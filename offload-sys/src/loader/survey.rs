@@ -1,13 +1,14 @@
 //! Which devices can be used, and the reason for each that cannot.
 
+use super::built::READS_LAST_ISA;
 use super::library::{Library, best_image};
 use super::problem::say;
 use super::process::{DeviceId, OpenDevices};
-use super::{Cause, Problem, Runtime};
+use super::{Cause, Problem, Runtime, environment, numbers};
 use offload_gpu::{Absence, Gpu, Vendor};
 use std::sync::{Once, OnceLock};
 
-const VENDORS: [Vendor; 2] = [Vendor::Nvidia, Vendor::Amd];
+pub(super) const VENDORS: [Vendor; 2] = [Vendor::Nvidia, Vendor::Amd];
 
 /// What is behind one of OpenMP's device numbers.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -140,16 +141,13 @@ impl Runtime {
         usize::try_from(id)
             .ok()
             .and_then(|id| slots.get(id))
-            .ok_or_else(|| {
-                Problem::new(
-                    Cause::NoDevice,
-                    format!(
-                        "there is no device {id}: the runtime has {}, numbered from 0",
-                        slots.len()
-                    ),
-                    "check OMP_DEFAULT_DEVICE, and the `device` clause if there is one",
-                )
-            })
+            .ok_or_else(|| numbers::no_such_device(id, slots.len()))
+    }
+
+    /// The machine's GPUs that the runtime has no number for.
+    pub(super) fn closed_gpus(&self) -> impl Iterator<Item = Slot> {
+        let all = self.survey.all_gpus().cloned().map(Slot::Gpu);
+        all.filter(|slot| !self.slots.contains(slot))
     }
 
     /// Why each of the machine's GPUs is not of use, and `with_absent`, why a vendor that the
@@ -184,13 +182,23 @@ impl Runtime {
     fn why_unused(&self, gpu: &Gpu, program: &[&Library]) -> Option<Problem> {
         let slot = Slot::Gpu(gpu.clone());
         if let Some(id) = self.slots.iter().position(|open| *open == slot) {
-            return self.libraries_left_out(id).err();
+            let known = self.contexts[id]
+                .as_ref()
+                .and_then(|context| context.known_problem());
+            return self.libraries_left_out(id).err().or(known.cloned());
         }
         if program
             .iter()
             .all(|library| best_image(&library.images(), &gpu.arch).is_none())
         {
             return Some(no_image(program, &slot));
+        }
+        if let Some(obstacle) = gpu.obstacle(READS_LAST_ISA) {
+            return Some(Problem::new(
+                Cause::NoDevice,
+                obstacle.message,
+                obstacle.help,
+            ));
         }
         Some(Problem::new(
             Cause::NoDevice,
@@ -226,6 +234,10 @@ impl Runtime {
 
     /// Why no GPU is of use.
     pub fn why_no_gpu(&self) -> Problem {
+        if self.keeps_gpus_closed() {
+            let message = "OFFLOAD_DEVICE=cpu keeps every GPU closed";
+            return Problem::new(Cause::NoDevice, message, "unset OFFLOAD_DEVICE");
+        }
         let mut reasons = self.unused_gpus(true);
         if reasons.is_empty() {
             reasons.extend(VENDORS.iter().filter_map(|vendor| {
@@ -241,12 +253,47 @@ impl Runtime {
         })
     }
 
+    fn keeps_gpus_closed(&self) -> bool {
+        self.gpu_count == 0 && self.wanted_device == "cpu"
+    }
+
+    /// Checks and announces a device that C gets because Rust has chosen none.
+    pub(super) fn accept_default(&self, slot: &Slot) -> Result<(), Problem> {
+        if self.gpu_count == 0 && self.wanted_device.starts_with("gpu") {
+            let mut problem = self.why_no_gpu();
+            problem.message = format!(
+                "OFFLOAD_DEVICE={}: no GPU can be used: {}",
+                self.wanted_device, problem.message
+            );
+            return Err(problem);
+        }
+        self.announce_choice(slot);
+        Ok(())
+    }
+
     /// Says, once, which GPUs were passed over in choosing `chosen`, and why.
     pub fn announce_choice(&self, chosen: &Slot) {
         static ANNOUNCED: Once = Once::new();
+        if self.keeps_gpus_closed() {
+            return;
+        }
         ANNOUNCED.call_once(|| {
             // A program for several vendors is not at fault when one of them serves it.
-            if let Some(reason) = join(self.unused_gpus(*chosen == Slot::Cpu)) {
+            let mut reasons = self.unused_gpus(*chosen == Slot::Cpu);
+            if let Some(id) = environment::default_device()
+                && *chosen == Slot::Cpu
+                && (1..=id).contains(&(self.gpu_count as i64))
+            {
+                reasons.push(Problem::new(
+                    Cause::NoDevice,
+                    format!("OMP_DEFAULT_DEVICE={id} is past the last GPU"),
+                    format!(
+                        "use a number below {}, or OFFLOAD_DEVICE=cpu",
+                        self.gpu_count
+                    ),
+                ));
+            }
+            if let Some(reason) = join(reasons) {
                 say(format_args!(
                     "using {chosen}: {} (help: {})",
                     reason.message, reason.help

@@ -1,0 +1,25 @@
+// The library that libomptarget finds as `libcuda.so`. It depends on the real driver, which serves
+// every function that is not named here. A lookup of one that is gives the loader's hook.
+
+#define HOOK(name)                                                                                 \
+  void *offload_v1_hook_##name;                                                                    \
+  static void *find_##name(void) { return offload_v1_hook_##name; }                                \
+  void name(void) __attribute__((ifunc("find_" #name)));
+
+HOOK(cuCtxEnablePeerAccess)
+HOOK(cuCtxGetLimit)
+HOOK(cuCtxSetCurrent)
+HOOK(cuCtxSetLimit)
+HOOK(cuDevicePrimaryCtxRetain)
+HOOK(cuEventRecord)
+HOOK(cuLaunchKernel)
+HOOK(cuMemFree_v2)
+HOOK(cuMemcpyDtoHAsync_v2)
+HOOK(cuMemcpyHtoDAsync_v2)
+HOOK(cuMemcpyPeerAsync)
+HOOK(cuModuleLoadDataEx)
+HOOK(cuStreamSynchronize)
+HOOK(cuStreamWaitEvent)
+
+// How the loaders of other shared libraries reach the hooks' record of failures.
+void *offload_v1_swap_watch;
