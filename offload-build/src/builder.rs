@@ -1,8 +1,8 @@
 //! The builder. It only collects settings.
 
 use crate::compile::{AfterError, compile};
-use crate::settings::Settings;
-use crate::{Error, Ir, Pass, RustCrate, manifest};
+use crate::config::{Ir, IrPair, Pass, RustCrate, Settings, manifest};
+use crate::error::Error;
 use std::ffi::OsStr;
 use std::path::Path;
 
@@ -23,7 +23,8 @@ impl Build {
 
     /// The settings in `[package.metadata.offload.libs.NAME]`, to adjust before compiling.
     pub fn from_manifest(name: &str) -> Result<Self, Error> {
-        manifest::library(name).map_err(Error)
+        let (_, settings) = manifest::read(Some(name)).map_err(Error)?.remove(0);
+        Ok(Self { settings })
     }
 
     /// Adds a source. Its extension says whether it is C or C++.
@@ -79,6 +80,12 @@ impl Build {
         flags.into_iter().fold(self, Self::flag)
     }
 
+    /// Adds a compiler flag for both sides, unless this LLVM's clang does not know it.
+    pub fn flag_if_supported(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
+        self.settings.flags_if_supported.push(flag.as_ref().into());
+        self
+    }
+
     /// Adds a compiler flag for the host alone.
     pub fn host_flag(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
         self.settings.host_flags.push(flag.as_ref().into());
@@ -99,7 +106,12 @@ impl Build {
 
     /// Sets the optimisation level in place of the profile's. GPU code gets at least 2.
     pub fn opt_level(&mut self, level: u32) -> &mut Self {
-        self.settings.opt_level = Some(level.to_string());
+        self.opt_level_str(&level.to_string())
+    }
+
+    /// Like [`opt_level`](Self::opt_level), and also takes `s` and `z`.
+    pub fn opt_level_str(&mut self, level: &str) -> &mut Self {
+        self.settings.opt_level = Some(level.into());
         self
     }
 
@@ -191,9 +203,8 @@ impl Build {
     ///
     /// For several architectures, call it with the same host file and each device file.
     pub fn ir_pair<H: AsRef<Path>, D: AsRef<Path>>(&mut self, host: H, device: D) -> &mut Self {
-        self.settings
-            .ir_pairs
-            .push((host.as_ref().into(), device.as_ref().into()));
+        let (host, device) = (host.as_ref().into(), device.as_ref().into());
+        self.settings.ir_pairs.push(IrPair { host, device });
         self
     }
 

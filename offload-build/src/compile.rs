@@ -1,13 +1,10 @@
 //! One library from start to end: check the settings, plan, run, and tell Cargo.
 
-use crate::context::{Context, Places, switch};
-use crate::exec::{self, Report};
-use crate::foreign::shared;
-use crate::settings::Settings;
-use crate::stages::{self, Library, Wanted};
-use crate::{Pass, compile_commands, docs_rs, export, identity, sources, targets, watch};
+use crate::config::{Settings, cargo_env};
+use crate::engine::{self, Report};
+use crate::resolve::{Context, Library, Target, targets};
+use crate::{pipeline, publish};
 use offload_toolchain::{Diagnostic, Result, cargo};
-use std::fs;
 use std::sync::{Mutex, PoisonError};
 
 /// How often to start again because a source was saved during the build.
@@ -33,7 +30,7 @@ pub(crate) fn compile(settings: &Settings, name: &str, after_error: AfterError) 
         );
     }
     let result = if cargo::on_docs_rs() {
-        docs_rs::restore(settings, name, &Places::from_cargo()?)
+        publish::docs_rs::restore(settings, name, &cargo_env::places()?)
     } else {
         build(settings, name, after_error)
     };
@@ -75,61 +72,42 @@ fn library_name(given: &str) -> Result<&str> {
 }
 
 fn build(settings: &Settings, name: &str, after_error: AfterError) -> Result<()> {
-    let in_library = |error: Diagnostic| error.context(format_args!("cannot build `{name}`"));
-    let context = Context::from_cargo().map_err(in_library)?;
-    let places = &context.places;
-    settings
-        .passes
-        .iter()
-        .try_for_each(Pass::validate)
-        .map_err(in_library)?;
-    let sources = sources::resolve(&settings.files, places).map_err(in_library)?;
-    if let Some(headers) = &settings.share {
-        shared::validate(headers, places).map_err(in_library)?;
-    }
-    let targets = targets::resolve(name, &settings.archs, &context.llvm)?;
-    let wanted = if switch("OFFLOAD_CHECK") {
-        Wanted::Bindings
-    } else {
-        Wanted::Archive
-    };
-    let mut library =
-        Library::new(name, &context, settings, sources, targets, wanted).map_err(in_library)?;
-    compile_commands::write(&library)?;
-
-    let report = run(&mut library)?;
+    let context = Context::from_cargo()
+        .map_err(|error| error.context(format_args!("cannot build `{name}`")))?;
+    let targets = targets::resolve(name, &settings.archs, &context)?;
+    let (library, report) = run(name, &context, settings, targets)?;
     report
         .messages
         .iter()
         .for_each(|message| cargo::warn(message));
     if report.failure.is_none() || after_error == AfterError::MayGoOn {
-        watch::inputs(&library, &report.inputs)?;
+        publish::watch::inputs(&library, &report.inputs)?;
     }
-    if let Some(failure) = report.failure {
-        return Err(failure.error);
-    }
-    docs_rs::save(&library)?;
-    export::save(&library)?;
-    if let Some(headers) = &settings.share {
-        shared::publish(name, headers, places)?;
-    }
-    link(&library)
+    report
+        .failure
+        .map_or_else(|| publish::results(&library), |failure| Err(failure.error))
 }
 
-fn run(library: &mut Library<'_>) -> Result<Report> {
-    let places = &library.context.places;
+/// Builds until no input changes meanwhile, and without each GPU that nobody asked for and that fails.
+fn run<'a>(
+    name: &'a str,
+    context: &'a Context,
+    settings: &'a Settings,
+    mut targets: Vec<Target>,
+) -> Result<(Library<'a>, Report)> {
     let mut restarts = 0;
     loop {
-        library.header_names = watch::header_names(library);
-        let report = exec::execute(
-            &stages::plan(library)?,
-            places,
+        let library = Library::resolve(name, context, settings, targets.clone())?;
+        publish::compile_commands::write(&library)?;
+        let plan = pipeline::plan(&library);
+        let report = engine::execute(
+            &plan,
+            &context.places,
             &library.work_dir(),
-            &identity::of(library),
+            &library.identity,
         )?;
         let failed_arch = report.failure.as_ref().and_then(|failure| failure.arch);
-        let optional = library
-            .targets
+        let optional = targets
             .iter()
             .position(|target| target.is_optional && Some(target.arch) == failed_arch);
         match (&report.changed, &report.failure, optional) {
@@ -147,47 +125,11 @@ fn run(library: &mut Library<'_>) -> Result<Report> {
             }
             (None, Some(failure), Some(index)) => {
                 targets::warn_skipped(&failure.error);
-                library.targets.remove(index);
+                targets.remove(index);
             }
-            _ => return Ok(report),
+            _ => return Ok((library, report)),
         }
     }
-}
-
-fn link(library: &Library<'_>) -> Result<()> {
-    if library.wanted == Wanted::Bindings {
-        // `cargo check` links nothing. Anything else stops here, with the reason as the name.
-        return cargo::directive(
-            "rustc-link-lib",
-            "dylib=OFFLOAD_CHECK_is_set_so_no_kernels_were_built",
-        );
-    }
-    let work_dir = library.work_dir();
-    let needs = work_dir.join(stages::SYSTEM_LIBRARIES);
-    let needs =
-        fs::read_to_string(&needs).map_err(|error| Diagnostic::io("read", &needs, &error))?;
-    cargo::directive(
-        "rustc-link-search",
-        &format!("native={}", cargo::path_text(&work_dir)?),
-    )?;
-    // rustc unpacks all whole archives into one folder, where two of one name would collide.
-    let unique = format!("{}{}", library.name, library.symbol_suffix());
-    let alias = work_dir.join(format!("lib{unique}.a"));
-    std::os::unix::fs::symlink(library.archive().0, &alias)
-        .map_err(|error| Diagnostic::io("create", &alias, &error))?;
-    // Whole, or a library that nobody calls would not register.
-    cargo::directive("rustc-link-lib", &format!("static:+whole-archive={unique}"))?;
-    // Cargo gives that to the package's library target alone, if it has one. This serves its
-    // programs and tests that include the kernels without using that target.
-    cargo::directive(
-        "rustc-link-arg",
-        cargo::path_text(&work_dir.join(library.archive().0))?,
-    )?;
-    for name in needs.lines() {
-        cargo::directive("rustc-link-lib", &format!("dylib={name}"))?;
-        cargo::directive("rustc-link-arg", &format!("-l{name}"))?;
-    }
-    Ok(())
 }
 
 #[cfg(test)]

@@ -13,30 +13,17 @@
 mod bindings;
 mod builder;
 mod compile;
-mod compile_commands;
-mod context;
-mod docs_rs;
+mod config;
+mod engine;
 mod error;
-mod exec;
-mod export;
-mod flags;
-mod foreign;
-mod identity;
 mod ir;
-mod manifest;
-mod pass;
-mod plan;
-mod rust_crate;
-mod settings;
-mod sources;
-mod stages;
-mod targets;
-mod watch;
+mod pipeline;
+mod publish;
+mod resolve;
 
 pub use builder::Build;
+pub use config::{Ir, Pass, RustCrate};
 pub use error::Error;
-pub use pass::{Ir, Pass};
-pub use rust_crate::RustCrate;
 
 /// Builds every library that `Cargo.toml` describes.
 ///
@@ -51,10 +38,9 @@ pub use rust_crate::RustCrate;
 ///
 /// On an error it prints it and ends the build script.
 pub fn from_manifest() {
-    match manifest::libraries() {
-        Ok(libraries) => libraries
-            .iter()
-            .for_each(|(name, build)| build.compile(name)),
-        Err(error) => offload_toolchain::cargo::fail(&error),
+    let libraries = config::manifest::read(None);
+    for (name, settings) in libraries.unwrap_or_else(|error| offload_toolchain::cargo::fail(&error))
+    {
+        Build { settings }.compile(&name);
     }
 }

@@ -89,9 +89,7 @@ pub(crate) fn dependencies(checkout: Option<&Path>) -> Result<String> {
         let Some(checkout) = checkout else {
             return Ok(format!("{name} = \"{version}\"\n"));
         };
-        // A JSON string is a TOML string too.
-        let path =
-            serde_json::Value::from(offload_toolchain::cargo::path_text(&checkout.join(name))?);
+        let path = toml::Value::from(offload_toolchain::cargo::path_text(&checkout.join(name))?);
         Ok(format!(
             "{name} = {{ version = \"{version}\", path = {path} }}\n"
         ))

@@ -2,25 +2,12 @@
 
 use offload_toolchain::{Diagnostic, Result, env};
 use std::ffi::OsStr;
-use std::os::unix::fs::PermissionsExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 
 /// The Cargo that started this program, else the one on `PATH`.
 pub fn cargo() -> Command {
     Command::new(env::untracked("CARGO").unwrap_or_else(|| "cargo".into()))
-}
-
-/// The program of this name on `PATH`.
-pub fn find(name: &str) -> Option<PathBuf> {
-    let runs = |path: &PathBuf| {
-        path.metadata()
-            .is_ok_and(|file| file.is_file() && file.permissions().mode() & 0o111 != 0)
-    };
-    env::search_path()
-        .iter()
-        .map(|dir| dir.join(name))
-        .find(runs)
 }
 
 /// Runs a command with this program's streams.

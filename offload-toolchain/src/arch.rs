@@ -16,6 +16,9 @@ pub enum Backend {
 }
 
 impl Backend {
+    /// Every back end.
+    pub const ALL: [Self; 3] = [Self::Nvidia, Self::Amd, Self::Cpu];
+
     /// The one spelling of this back end's triple.
     pub fn triple(self, host: &Host) -> &'static str {
         match self {
@@ -107,9 +110,7 @@ impl Arch {
     }
 
     fn all() -> impl Iterator<Item = Self> {
-        [Backend::Nvidia, Backend::Amd, Backend::Cpu]
-            .into_iter()
-            .flat_map(Backend::archs)
+        Backend::ALL.into_iter().flat_map(Backend::archs)
     }
 }
 

@@ -108,9 +108,8 @@ fn places() -> Vec<(PathBuf, &'static str)> {
         places.extend(env::var(name).map(|prefix| (prefix.into(), name)));
     }
     places.extend(Cuda::setup_prefix().map(|prefix| (prefix, "`cargo offload setup`")));
-    let on_path = env::search_path()
-        .into_iter()
-        .filter_map(|dir| dir.join("ptxas").canonicalize().ok());
+    let on_path = which::which_all("ptxas").into_iter().flatten();
+    let on_path = on_path.filter_map(|ptxas| ptxas.canonicalize().ok());
     places.extend(on_path.filter_map(|ptxas| Some((ptxas.parent()?.parent()?.to_owned(), "PATH"))));
     let mut usual = vec![
         PathBuf::from("/usr/local/cuda"),

@@ -8,7 +8,7 @@ use std::path::Path;
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// An error for a person to read.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Diagnostic {
     /// What failed, on one line.
     pub message: String,

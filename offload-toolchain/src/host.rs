@@ -3,7 +3,7 @@
 use crate::{Diagnostic, Result};
 
 /// A supported host platform.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Host {
     /// The one spelling of the triple. Clang empties an image if two sides spell it differently.
     pub triple: &'static str,

@@ -4,7 +4,7 @@ use crate::{Arch, Backend, Diagnostic, Host, Result, Tool, Version, cargo, env, 
 use std::path::{Path, PathBuf};
 
 /// An LLVM whose tools agree on their version and whose offload runtime is present.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Llvm {
     /// The platform that it builds for.
     pub host: Host,

@@ -2,13 +2,8 @@
 
 use crate::{Arch, Backend, Candidate, Diagnostic, Llvm, Result, Tool, Version, candidates};
 use crate::{env, tool};
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// Link-time optimisation leaves this crate out, and a GPU's back end expands what it would define.
-/// So it only has to exist.
-const EMPTY_BUILTINS: &str = "#![feature(compiler_builtins)]\n#![compiler_builtins]\n#![no_std]\n";
 
 /// The rustc that Cargo uses.
 #[derive(Clone, Debug)]
@@ -128,21 +123,22 @@ impl Rustc {
             .find(|path| path.is_file())
     }
 
-    /// Makes `sysroot` one for a GPU, unless it is already. Unlike `-Zbuild-std`, this needs no
-    /// registry, and the user's crates still compile as stable Rust.
+    /// Makes `sysroot` one for a GPU, unless it is already.
     pub fn build_core(&self, source: &Path, arch: Arch, sysroot: &Path) -> Result<()> {
+        let mut commands = self.core_commands(source, arch, sysroot).into_iter();
+        commands
+            .try_for_each(|mut rustc| tool::run(&mut rustc).map(drop))
+            .map_err(|error| error.context(format_args!("cannot build `core` for {arch}")))
+    }
+
+    /// What [`build_core`](Self::build_core) has to run. Unlike `-Zbuild-std`, this needs no registry,
+    /// and the user's crates still compile as stable Rust.
+    pub fn core_commands(&self, source: &Path, arch: Arch, sysroot: &Path) -> Vec<Command> {
         let Some(target) = Self::gpu_target(arch).filter(|target| !has_core(sysroot, target))
         else {
-            return Ok(());
+            return Vec::new();
         };
-        let (libraries, builtins) = (libraries(sysroot, target), sysroot.join("builtins.rs"));
-        fs::create_dir_all(&libraries)
-            .and_then(|()| fs::write(&builtins, EMPTY_BUILTINS))
-            .map_err(|error| Diagnostic::io("write", &builtins, &error))?;
-        for (name, root) in [("core", source), ("compiler_builtins", &builtins)] {
-            let mut remap = std::ffi::OsString::from("--remap-path-prefix=");
-            remap.push(root.parent().unwrap_or(root));
-            remap.push(format!("={name}/src"));
+        let rustc = |name: &str| {
             let mut rustc = Command::new(&self.program);
             rustc
                 .env("RUSTC_BOOTSTRAP", "1")
@@ -150,15 +146,24 @@ impl Rustc {
                 .args(["--crate-type=rlib", "--edition=2024", "--cap-lints=allow"])
                 .args(["-Copt-level=3", "-Ccodegen-units=1", "-Cpanic=abort"])
                 // Only its bitcode is used, and AMD's machine code would take minutes.
-                .arg("-Clinker-plugin-lto")
+                .args(["-Clinker-plugin-lto", "-Zforce-unstable-if-unmarked"])
                 .args(Self::gpu_flags(arch))
-                .args(["-Zforce-unstable-if-unmarked".as_ref(), &*remap])
                 .args(["--sysroot".as_ref(), sysroot])
-                .args(["--out-dir".as_ref(), &*libraries, root]);
-            tool::run(&mut rustc)
-                .map_err(|error| error.context(format_args!("cannot build `{name}` for {arch}")))?;
-        }
-        Ok(())
+                .args(["--out-dir".as_ref(), &*libraries(sysroot, target)]);
+            rustc
+        };
+        let (mut core, mut builtins) = (rustc("core"), rustc("compiler_builtins"));
+        let mut remap = std::ffi::OsString::from("--remap-path-prefix=");
+        remap.push(source.parent().unwrap_or(source));
+        remap.push("=core/src");
+        core.arg(remap).arg(source);
+        // Link-time optimisation leaves this crate out, and a GPU's back end expands what it would
+        // define. So it only has to exist.
+        let attributes = ["feature(compiler_builtins)", "compiler_builtins", "no_std"];
+        builtins
+            .args(attributes.map(|attribute| format!("-Zcrate-attr={attribute}")))
+            .arg("/dev/null");
+        vec![core, builtins]
     }
 
     /// An LLVM that can read this rustc's bitcode: the one that `OFFLOAD_RUST_LLVM` names, else

@@ -21,9 +21,6 @@ use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::Path;
 
-/// The text of `offload.h`.
-pub(crate) const HEADER: &str = include_str!("../../include/offload.h");
-
 /// A library's bindings.
 pub(crate) struct Generated {
     pub code: String,

@@ -9,7 +9,11 @@ use std::sync::LazyLock;
 fn bind(file: &str, source: &str) -> Result<Generated> {
     static LLVM: LazyLock<Llvm> = LazyLock::new(|| Host::current().and_then(Llvm::find).unwrap());
     let dir = tempfile::tempdir().unwrap();
-    fs::write(dir.path().join("offload.h"), HEADER).unwrap();
+    fs::write(
+        dir.path().join("offload.h"),
+        include_str!("../../include/offload.h"),
+    )
+    .unwrap();
     fs::write(dir.path().join(file), source).unwrap();
     let args = ["-fopenmp", "-I.", "-includeoffload.h"].map(OsString::from);
     let interface = scan(

@@ -1,6 +1,5 @@
 //! The little that the pipeline reads and changes in LLVM's text IR. It does no I/O.
 
-pub(crate) mod foreign;
 pub(crate) mod host_info;
 pub(crate) mod names;
 pub(crate) mod summary;

@@ -23,7 +23,7 @@ impl Renaming {
                 pairs.push((old.to_owned(), new(pairs.len())));
             }
         };
-        for place in places(text, KERNEL_PREFIX) {
+        for place in generated_places(text, KERNEL_PREFIX) {
             if let Some((prefix, _)) = split_file_id(rest_of_line(text, place)) {
                 add(prefix, &|ordinal| {
                     format!("{KERNEL_PREFIX}{id}_{ordinal:x}_")
@@ -31,7 +31,7 @@ impl Renaming {
             }
         }
         // The pointer to a static `declare target link` variable has the inode in its name too.
-        for place in places(text, &format!("{REFERENCE_SUFFIX} = weak ")) {
+        for place in generated_places(text, &format!("{REFERENCE_SUFFIX} = weak ")) {
             let line = rest_of_line(text, text[..place].rfind('\n').map_or(0, |end| end + 1));
             let stem = line[1..].split(REFERENCE_SUFFIX).next().unwrap_or_default();
             let is_static = |variable: &str| {
@@ -77,10 +77,27 @@ impl Renaming {
             replace_line(line, format!("source_filename = \"{}\"", escape(source)));
         }
         for (old, new) in &self.0 {
-            edits.extend(places(text, old).map(|place| (place, old.len(), new.clone())));
+            edits.extend(generated_places(text, old).map(|place| (place, old.len(), new.clone())));
         }
         fix_lengths(&splice(text, edits))
     }
+}
+
+/// Every place of `needle` that is not in a string of the user's. Clang leaves its source locations
+/// unnamed, and every other string but an entry's name is the program's own data.
+fn generated_places<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = usize> + 'a {
+    places(text, needle).filter(|place| {
+        let before = &text[text[..*place].rfind('\n').map_or(0, |end| end + 1)..*place];
+        let Some(global) = before.strip_prefix('@') else {
+            return true;
+        };
+        let is_clangs = global.starts_with(|c: char| c.is_ascii_digit())
+            || global.starts_with(".offloading.entry_name");
+        let last_quote = global.rsplit_once('"');
+        let is_in_string = last_quote
+            .is_some_and(|(head, _)| head.ends_with("] c") && head.matches('"').count() % 2 == 0);
+        is_clangs || !is_in_string
+    })
 }
 
 /// Cuts `__omp_offloading_<hex>_<hex>_` off the front of a name.
@@ -111,7 +128,7 @@ pub(crate) fn describe(symbol: &str) -> String {
 }
 
 /// Makes each edit, of a start, a length and new text, that does not lie within an earlier one.
-pub(super) fn splice(text: &str, mut edits: Vec<(usize, usize, String)>) -> String {
+pub(crate) fn splice(text: &str, mut edits: Vec<(usize, usize, String)>) -> String {
     edits.sort_by_key(|(start, ..)| *start);
     let (mut result, mut done) = (String::with_capacity(text.len()), 0);
     for (start, len, new) in &edits {
@@ -211,6 +228,19 @@ mod tests {
                 "@1 = private unnamed_addr constant %struct.ident_t { i32 0, i32 2, i32 0, i32 50, ptr @0 }, align 8",
                 "define void @__omp_offloading_abc_0_add_l11() {",
             ]
+        );
+    }
+
+    #[test]
+    fn the_users_own_strings_are_left_alone() {
+        let own = "@.str = private unnamed_addr constant [34 x i8] c\";/out/;__omp_offloading_fe00_12_x\\00\", align 1\n\
+                   @\"my c\" = global { [6 x i8], [22 x i8] } { [6 x i8] c\";/out/\", [22 x i8] c\"__omp_offloading_1_2_x\" }\n";
+        let text = host_ir("12") + own;
+        let renaming = Renaming::for_host_ir(&text, "abc").and_folder("/out", "/OUT_DIR");
+        let stable = renaming.apply(&text, "a.c");
+        assert!(
+            stable.ends_with(own) && stable.contains(";/OUT_DIR/a.c;"),
+            "{stable}"
         );
     }
 

@@ -2,12 +2,13 @@
 
 use super::names::KERNEL_PREFIX;
 use super::symbols;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
 /// The start of the symbol of each entry in the host's table. The device symbol's name follows.
 pub(crate) const ENTRY_PREFIX: &str = ".offloading.entry.";
 
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Summary {
     /// The kernels and globals that the runtime will look up in each image.
     pub(crate) entries: BTreeSet<String>,
@@ -59,35 +60,5 @@ impl Summary {
         self.entries
             .iter()
             .filter(|entry| entry.starts_with(KERNEL_PREFIX))
-    }
-
-    pub(crate) fn to_text(&self) -> String {
-        let mut text = String::new();
-        text.extend(self.entries.iter().map(|name| format!("entry {name}\n")));
-        text.extend(
-            self.functions
-                .iter()
-                .map(|name| format!("function {name}\n")),
-        );
-        text.extend(self.has_marks.then_some("has marks\n"));
-        text.extend(
-            self.requires_shared_memory
-                .then_some("requires unified_shared_memory\n"),
-        );
-        text
-    }
-
-    /// Reads one summary, or several joined.
-    pub(crate) fn parse(text: &str) -> Self {
-        let mut summary = Self::default();
-        for (kind, value) in text.lines().filter_map(|line| line.split_once(' ')) {
-            match kind {
-                "entry" => _ = summary.entries.insert(value.to_owned()),
-                "function" => summary.functions.push(value.to_owned()),
-                "has" => summary.has_marks = true,
-                _ => summary.requires_shared_memory = true,
-            }
-        }
-        summary
     }
 }

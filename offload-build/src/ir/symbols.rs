@@ -124,6 +124,22 @@ pub(crate) fn users(text: &str, wanted: &str) -> Vec<String> {
     users
 }
 
+/// The first of `names` that the module does not define for others to find.
+pub(crate) fn first_missing<'n>(
+    names: impl IntoIterator<Item = &'n String>,
+    ir: &str,
+) -> Option<&'n String> {
+    let symbols = all(ir);
+    let defined: std::collections::HashSet<&str> = symbols
+        .iter()
+        .filter(|symbol| symbol.is_defined && !symbol.is_local())
+        .map(|symbol| &*symbol.name)
+        .collect();
+    names
+        .into_iter()
+        .find(|name| !defined.contains(name.as_str()))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

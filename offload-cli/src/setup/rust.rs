@@ -55,7 +55,9 @@ impl Missing {
         if self.rustc.core_source().is_none() {
             rustup("component", "rust-src");
         }
-        let client = CONDA_CLIENTS.into_iter().find_map(process::find);
+        let client = CONDA_CLIENTS
+            .into_iter()
+            .find_map(|name| which::which(name).ok());
         if let (None, Some(client)) = (self.rustc.core_source(), client) {
             let prefix = super::unprivileged::in_data_dir(self.rustc.setup_source())?;
             let scratch = files::scratch_beside(&prefix)?;

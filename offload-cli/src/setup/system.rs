@@ -38,9 +38,9 @@ impl System {
         ];
         let manager = managers
             .into_iter()
-            .find(|(program, _)| process::find(program).is_some());
+            .find(|(program, _)| which::which(program).is_ok());
         // SAFETY: `geteuid` has no preconditions.
-        let privilege = match (unsafe { libc::geteuid() }, process::find("sudo")) {
+        let privilege = match (unsafe { libc::geteuid() }, which::which("sudo").ok()) {
             (0, _) => Privilege::Root,
             (_, Some(_)) => Privilege::Sudo,
             (_, None) => Privilege::None,

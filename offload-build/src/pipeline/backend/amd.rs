@@ -1,0 +1,46 @@
+//! AMD GPUs, whose image is a code object.
+
+use super::gpu::{self, Dialect};
+use super::{Backend, Checks, Device};
+use crate::engine::Plan;
+use crate::resolve::Flags;
+use crate::resolve::targets::GpuLibraries;
+use offload_toolchain::{Arch, Llvm, Tool};
+
+pub(super) struct Amd<'a>(pub(super) &'a GpuLibraries);
+
+impl Backend for Amd<'_> {
+    fn driver_flags(&self, arch: Arch, _: &Flags, _: &Llvm) -> Vec<String> {
+        gpu::driver_flags(arch)
+    }
+
+    fn plan_image(&self, plan: &mut Plan, device: &Device<'_>) {
+        let dialect = Dialect {
+            math_prefix: "__ocml_",
+            first_pass: "no-op-module",
+            supplied: Vec::new(),
+            // LLVM 19 lists AMD's kernels here too, and a later LLVM would make them NVIDIA's.
+            stale_metadata: Some("nvvm.annotations"),
+        };
+        let (ir, object) = (
+            gpu::plan(plan, device, self.0, &dialect),
+            device.file("device.o"),
+        );
+        gpu::plan_code(plan, device, &["-filetype=obj"], &ir, &object);
+        if device.flags().explains {
+            gpu::plan_code(plan, device, &[], &ir, &device.file("device.s"));
+        }
+        let lld = device
+            .library
+            .tool(Tool::Lld)
+            .args(["-shared", "--no-undefined", "--threads=1"]);
+        let lld = lld.arg(object.input()).writing(&device.image());
+        let data = (lld, device.image().output(), Checks::new(device));
+        device
+            .step(plan, "link")
+            .call(data, |(lld, image, checks), job| {
+                checks.link(job, lld.clone())?;
+                checks.image(job, image)
+            });
+    }
+}

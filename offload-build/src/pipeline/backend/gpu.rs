@@ -1,0 +1,248 @@
+//! What every GPU's code goes through: the user's passes, the device libraries, and optimisation
+//! of the whole.
+
+use super::{Checks, Device, rust};
+use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
+use crate::ir::{self, names, symbols};
+use crate::pipeline::passes::When;
+use crate::pipeline::{export, plugins};
+use crate::resolve::targets::GpuLibraries;
+use offload_toolchain::{Arch, Diagnostic, Result, Tool};
+
+/// Replaces the runtime's, which prints, where nothing can. A failed assertion still stops the kernel.
+const ASSERT_WITHOUT_MESSAGE: &str = "declare void @llvm.trap()
+define hidden void @__assert_fail(ptr, ptr, i32, ptr) noreturn nounwind {
+  call void @llvm.trap()
+  unreachable
+}";
+
+/// What differs between vendors on the way to the optimised module.
+#[derive(Clone)]
+pub(super) struct Dialect {
+    /// How the names in the vendor's math library start.
+    pub(super) math_prefix: &'static str,
+    /// Runs on the whole module before it is optimised.
+    pub(super) first_pass: &'static str,
+    /// The functions that the driver supplies when it loads an image.
+    pub(super) supplied: Vec<&'static str>,
+    /// Metadata that an LLVM newer than the toolchain's would misread.
+    pub(super) stale_metadata: Option<&'static str>,
+}
+value!(Dialect {
+    math_prefix,
+    first_pass,
+    supplied,
+    stale_metadata
+});
+
+pub(super) fn driver_flags(arch: Arch) -> Vec<String> {
+    vec![format!("--offload-arch={arch}"), "-nogpulib".into()]
+}
+
+/// Returns text IR that is ready for code generation.
+pub(super) fn plan(
+    plan: &mut Plan,
+    device: &Device<'_>,
+    libraries: &GpuLibraries,
+    dialect: &Dialect,
+) -> File {
+    let (library, linked) = (device.library, device.plan_link(plan));
+    let after_passes = device.passes().plan(plan, &linked, When::Early);
+    export::plan_share(plan, device, &after_passes);
+
+    // Kernels are simplified before they meet the runtime, as under clang's driver. A plugin may
+    // add its passes to this pipeline.
+    let simplified = device.file("simplified.bc");
+    let simplify = (optimiser(device, &simplified)
+        .args(plugins::options(library, "-load-pass-plugin=")))
+    .arg(format!("-passes=lto-pre-link<O{}>", level(device)))
+    .arg(after_passes.input());
+    device.step(plan, "optimise").run(simplify);
+
+    let (optimised, math) = (
+        device.file("linked.optimized.ll"),
+        libraries.math.as_deref().unwrap_or_default(),
+    );
+    // A `globaldce` before this would remove runtime functions that it adds calls to.
+    let passes = format!(
+        "-passes=internalize,{},lto<O{}>",
+        dialect.first_pass,
+        level(device)
+    );
+    let link = LinkWhole {
+        linker: library.tool(Tool::Link).arg("--suppress-warnings"),
+        code: simplified.input(),
+        device_runtime: libraries.device_runtime.input(),
+        can_print: library
+            .context
+            .llvm
+            .has_device_printf(device.arch.backend()),
+        math: inputs(math),
+        why_no_math: libraries.math.clone().err(),
+        optimiser: optimiser(device, &optimised).args([&passes, "-S"]),
+        optimised: optimised.output(),
+        is_whole: library.rust.is_none(),
+        dialect: dialect.clone(),
+        checks: Checks::new(device),
+    };
+    device.step(plan, "link").call(link, LinkWhole::run);
+
+    let finished = device.passes().plan(plan, &optimised, When::Late);
+    // Clang's link step adds the device runtime itself, and optimises the program as a whole.
+    export::plan_ir(
+        plan,
+        device,
+        if finished == optimised {
+            &simplified
+        } else {
+            &finished
+        },
+        math,
+    );
+    rust::plan(plan, device, dialect, finished)
+}
+
+/// Below 2, AMD's code does not link and ptxas rejects some kernels, so debug builds get 2 as well.
+pub(super) fn level(device: &Device<'_>) -> u32 {
+    if device.flags().level == "3" { 3 } else { 2 }
+}
+
+/// `opt` or `llc`, for this GPU.
+pub(super) fn for_gpu(tool: Invocation, device: &Device<'_>) -> Invocation {
+    tool.arg(format!("-mcpu={}", device.arch))
+        .args(device.flags().llvm_options())
+}
+
+/// `opt`, writing `output` and, if they are wanted, its remarks.
+fn optimiser(device: &Device<'_>, output: &File) -> Invocation {
+    let opt = for_gpu(device.library.tool(Tool::Opt), device).writing(output);
+    if !device.flags().explains {
+        return opt;
+    }
+    let remarks = Arg::option(
+        "-pass-remarks-output=",
+        output.with_ending("remarks").output(),
+    );
+    opt.arg(remarks).arg("-pass-remarks-filter=openmp-opt")
+}
+
+/// Runs `llc` with a back end's own options.
+pub(super) fn plan_code(
+    plan: &mut Plan,
+    device: &Device<'_>,
+    options: &[&str],
+    ir: &File,
+    output: &File,
+) {
+    let llc = for_gpu(device.last_tool(Tool::Llc), device).arg(format!("-O{}", level(device)));
+    let llc = llc
+        .args(options.iter().copied())
+        .arg(ir.input())
+        .writing(output);
+    device.step(plan, "generate code for").call(llc, generate);
+}
+
+/// Runs `llc`, which aborts on an operation that it has no instruction for.
+fn generate(llc: &Invocation, job: &mut Job<'_>) -> Result<()> {
+    let output = job.attempt(llc)?;
+    let after = |start| {
+        output
+            .text
+            .lines()
+            .find_map(|line| line.strip_prefix(start))
+    };
+    let Some(operation) = after("LLVM ERROR: Cannot select: ") else {
+        return job.accept(llc, &output);
+    };
+    let place = after("In function: ").map_or("the code".into(), names::describe);
+    let help = if operation.to_lowercase().contains("atomic") {
+        "use `relaxed` atomics of at most 64 bits, with `#pragma omp flush` where their order matters"
+    } else {
+        "keep it out of regions; `long double` and 128-bit division are usual causes"
+    };
+    Err(Diagnostic::new(format!(
+        "{place} has an operation that this LLVM cannot express on this GPU"
+    ))
+    .note(operation)
+    .help(help))
+}
+
+/// Adds the device runtime and as much of the vendor's math library as the code calls, and optimises.
+struct LinkWhole {
+    linker: Invocation,
+    code: Input,
+    device_runtime: Input,
+    can_print: bool,
+    math: Vec<Input>,
+    why_no_math: Option<Diagnostic>,
+    optimiser: Invocation,
+    optimised: Output,
+    /// Otherwise Rust is still to come.
+    is_whole: bool,
+    dialect: Dialect,
+    checks: Checks,
+}
+value!(LinkWhole {
+    linker,
+    code,
+    device_runtime,
+    can_print,
+    math,
+    why_no_math,
+    optimiser,
+    optimised,
+    is_whole,
+    dialect,
+    checks
+});
+
+impl LinkWhole {
+    fn run(&self, job: &mut Job<'_>) -> Result<()> {
+        let whole = self.link_libraries(job)?;
+        // The host finds the entries by name, and the runtime's plugin finds what is protected.
+        let (kept, text) = (job.scratch("kept-symbols"), job.read_text(&whole)?);
+        let protected = symbols::all(&text)
+            .into_iter()
+            .filter(|symbol| symbol.has("protected"));
+        let names = protected
+            .map(|symbol| symbol.name.into_owned())
+            .chain(self.checks.entries(job)?);
+        job.write(&kept, Vec::from_iter(names).join("\n"))?;
+        let kept = Arg::option("-internalize-public-api-file=", kept);
+        job.run(&self.optimiser.clone().arg(kept).arg(whole))?;
+        if self.is_whole {
+            self.checks
+                .module(job, &self.optimised, &self.dialect.supplied)?;
+        }
+        Ok(())
+    }
+
+    fn link_libraries(&self, job: &mut Job<'_>) -> Result<Output> {
+        let [with_runtime, with_math, assert] =
+            ["with-runtime.ll", "with-math.ll", "assert.ll"].map(|name| job.scratch(name));
+        let uses_math = ir::find(&job.read(&self.code)?, self.dialect.math_prefix).is_some();
+        let mut first = self
+            .linker
+            .clone()
+            .args([&self.code, &self.device_runtime])
+            .writing(&with_runtime);
+        if !self.can_print {
+            job.write(&assert, ASSERT_WITHOUT_MESSAGE)?;
+            first = first.arg(assert);
+        }
+        job.run(&first.args((!uses_math).then_some("-S")))?;
+        if !uses_math {
+            return Ok(with_runtime);
+        }
+        if let Some(error) = &self.why_no_math {
+            return Err(error.clone().context("it calls math functions"));
+        }
+        let second = self.linker.clone().arg(with_runtime).writing(&with_math);
+        job.run(
+            &second
+                .args(["-S", "--only-needed", "--internalize"])
+                .args(&self.math),
+        )?;
+        Ok(with_math)
+    }
+}

@@ -1,0 +1,104 @@
+//! From an architecture's device IR to its image.
+
+mod amd;
+mod checks;
+mod cpu;
+mod gpu;
+mod nvidia;
+mod rust;
+
+use super::Module;
+use super::passes::Passes;
+use crate::engine::{File, Invocation, NewStep, Plan, inputs};
+use crate::resolve::targets::Tools;
+use crate::resolve::{Flags, Library, Target};
+use checks::Checks;
+use offload_toolchain::{Arch, Llvm, Tool};
+
+/// All that the pipeline does differently for one family of devices.
+pub(super) trait Backend {
+    /// What makes clang's driver compile for `arch`.
+    fn driver_flags(&self, arch: Arch, flags: &Flags, llvm: &Llvm) -> Vec<String>;
+
+    /// What `opt` has to do to IR that was built elsewhere.
+    fn import_options(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Plans the steps that write [`Device::image`].
+    fn plan_image(&self, plan: &mut Plan, device: &Device<'_>);
+}
+
+pub(super) fn of(target: &Target) -> Box<dyn Backend + '_> {
+    match &target.tools {
+        Tools::Cpu => Box::new(cpu::Cpu),
+        Tools::Nvidia(tools) => Box::new(nvidia::Nvidia(tools)),
+        Tools::Amd(libraries) => Box::new(amd::Amd(libraries)),
+    }
+}
+
+/// One architecture's share of the library.
+pub(super) struct Device<'a> {
+    pub(super) library: &'a Library<'a>,
+    pub(super) arch: Arch,
+    pub(super) modules: &'a [Module],
+    /// Machine code, which only the host-offload device can link.
+    pub(super) objects: &'a [Module],
+    /// Lists what the host will look up in the image.
+    pub(super) summary: &'a File,
+}
+
+impl<'a> Device<'a> {
+    pub(super) fn file(&self, name: &str) -> File {
+        File::built(format!("{}/{name}", self.arch))
+    }
+
+    pub(super) fn image(&self) -> File {
+        self.file("image")
+    }
+
+    fn flags(&self) -> &'a Flags {
+        self.library.link_flags(Some(self.arch.backend()))
+    }
+
+    /// A tool for code that Rust may have joined.
+    fn last_tool(&self, tool: Tool) -> Invocation {
+        let reader = self
+            .library
+            .rust
+            .as_ref()
+            .and_then(|rust| rust.reader(tool).ok());
+        reader.unwrap_or_else(|| self.library.tool(tool))
+    }
+
+    /// A step whose task is `verb` applied to this code.
+    pub(super) fn step<'p>(&self, plan: &'p mut Plan, verb: &str) -> NewStep<'p> {
+        plan.step(format!("{verb} {}", self.passes().origin))
+            .arch(self.arch)
+    }
+
+    fn passes(&self) -> Passes<'a> {
+        Passes {
+            library: self.library,
+            arch: Some(self.arch),
+            origin: format!("`{}` for {}", self.library.name, self.arch).into(),
+            summary: self.summary,
+        }
+    }
+
+    /// Links the modules into the one that the user's passes see.
+    fn plan_link(&self, plan: &mut Plan) -> File {
+        let (linked, files) = (
+            self.file("linked.ll"),
+            self.modules.iter().map(|module| &module.file),
+        );
+        // The warnings are about triples and layouts that are spelt differently.
+        let link = self
+            .library
+            .tool(Tool::Link)
+            .args(["-S", "--suppress-warnings"]);
+        self.step(plan, "link")
+            .run(link.writing(&linked).args(inputs(files)));
+        linked
+    }
+}

@@ -1,0 +1,77 @@
+//! NVIDIA GPUs, whose image is a cubin.
+
+use super::gpu::{self, Dialect};
+use super::{Backend, Checks, Device};
+use crate::engine::Plan;
+use crate::resolve::Flags;
+use crate::resolve::targets::NvidiaTools;
+use offload_toolchain::{Arch, Llvm};
+
+/// Where an ELF file says which version of its ABI it follows.
+const ABI_VERSION_BYTE: usize = 8;
+
+pub(super) struct Nvidia<'a>(pub(super) &'a NvidiaTools);
+
+// ptxas refuses full debug information for optimised code, so it gets line numbers at most.
+impl Backend for Nvidia<'_> {
+    fn driver_flags(&self, arch: Arch, flags: &Flags, _: &Llvm) -> Vec<String> {
+        let mut own = gpu::driver_flags(arch);
+        own.push(format!(
+            "--cuda-feature=+ptx{}",
+            self.0.cuda.ptx_version(arch)
+        ));
+        own.extend(flags.debug.then(|| "-gline-directives-only".to_owned()));
+        own
+    }
+
+    fn import_options(&self) -> &'static [&'static str] {
+        &["-strip-debug"]
+    }
+
+    fn plan_image(&self, plan: &mut Plan, device: &Device<'_>) {
+        let NvidiaTools {
+            libraries,
+            cuda,
+            ptxas,
+        } = self.0;
+        let (arch, llvm) = (device.arch, &device.library.context.llvm);
+        let dialect = Dialect {
+            math_prefix: "__nv_",
+            // libdevice asks for its settings through calls that only this pass answers.
+            first_pass: llvm.nvvm_reflect_pass(),
+            supplied: vec!["vprintf", "malloc", "free", "__assertfail"],
+            stale_metadata: None,
+        };
+        let (ir, ptx) = (
+            gpu::plan(plan, device, libraries, &dialect),
+            device.file("device.ptx"),
+        );
+        // Comments would hold paths, and ptxas rejects any that is not ASCII.
+        let options = [
+            &format!("-mattr=+ptx{}", cuda.ptx_version(arch)),
+            "-asm-verbose=false",
+        ];
+        gpu::plan_code(plan, device, &options, &ir, &ptx);
+
+        let image = device.image();
+        let ptxas = (ptxas
+            .clone()
+            .args(["-m64", "-O3", "--gpu-name", arch.name()]))
+        .arg(ptx.input())
+        .writing(&image)
+        .args(device.flags().debug.then_some("-lineinfo"));
+        let too_new = (!llvm.runtime_loads_cubin_abi_8()).then(|| cuda.too_new_for(llvm));
+        let data = (ptxas, image.output(), too_new, Checks::new(device));
+        device
+            .step(plan, "assemble")
+            .call(data, |(ptxas, image, too_new, checks), job| {
+                job.run(ptxas)?;
+                match too_new {
+                    Some(error) if job.read(image)?.get(ABI_VERSION_BYTE) >= Some(&8) => {
+                        Err(error.clone())
+                    }
+                    _ => checks.image(job, image),
+                }
+            });
+    }
+}

@@ -1,0 +1,319 @@
+//! From each source to its IR for the host and for every architecture, with stable names.
+
+use super::host::HostModule;
+use super::{Module, Parts, backend, bindings, driver};
+use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, inputs, value};
+use crate::ir::names::{self, Renaming};
+use crate::ir::summary::Summary;
+use crate::ir::{host_info, symbols};
+use crate::resolve::{Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target};
+use offload_toolchain::{Arch, Diagnostic, Result, Tool};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// IR as the front end leaves it, which passes can act on at any optimisation level.
+const UNOPTIMISED_IR: [&str; 6] = [
+    "-S",
+    "-emit-llvm",
+    "-Xclang",
+    "-disable-llvm-passes",
+    "-Xclang",
+    "-disable-O0-optnone",
+];
+
+/// What every compile of one source needs.
+struct FrontEnd {
+    source: Arg,
+    /// The number in the names of its kernels.
+    id: String,
+    host_command: Invocation,
+    header_names: String,
+    /// It holds inodes, so it is never cached.
+    regions: Memo<HostRegions>,
+}
+value!(FrontEnd {
+    source,
+    id,
+    host_command,
+    header_names,
+    regions
+});
+
+/// What a device's compile needs of the host's.
+#[derive(Clone)]
+struct HostRegions {
+    renaming: Renaming,
+    table: Output,
+}
+
+struct CompileForHost {
+    front_end: Arc<FrontEnd>,
+    /// The source, and the headers that the build makes.
+    files: Vec<Input>,
+    ir: Output,
+    summary: Output,
+    files_read: Output,
+}
+value!(CompileForHost {
+    front_end,
+    files,
+    ir,
+    summary,
+    files_read
+});
+
+struct CompileForDevice {
+    front_end: Arc<FrontEnd>,
+    clang: Invocation,
+    /// What the driver would give the front end.
+    arguments: Input,
+    host_ir: Input,
+    summary: Input,
+    ir: Output,
+}
+value!(CompileForDevice {
+    front_end,
+    clang,
+    arguments,
+    host_ir,
+    summary,
+    ir
+});
+
+pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
+    let header = File::built(format!("{INCLUDE_DIR}/offload.h"));
+    plan.step("write offload.h").call(
+        (header.output(), include_str!("../../include/offload.h")),
+        |(header, text), job| job.write(header, text),
+    );
+    parts.headers.push(header);
+
+    let targets = if library.goal == Goal::Archive {
+        &library.targets[..]
+    } else {
+        &[]
+    };
+    for language in BTreeSet::from_iter(library.sources.iter().map(|source| source.language)) {
+        for target in targets {
+            plan_device_arguments(plan, library, language, target);
+        }
+    }
+    for source in &library.sources {
+        plan_source(plan, library, source, targets, parts);
+    }
+}
+
+fn plan_source(
+    plan: &mut Plan,
+    library: &Library<'_>,
+    source: &Source,
+    targets: &[Target],
+    parts: &mut Parts,
+) {
+    let (clang, folder) = (
+        library.tool(Tool::Clang).in_package(),
+        library.folder_of(&source.path),
+    );
+    let file = |name: &str| File::built(format!("{folder}/{name}"));
+    let module = |file: &File| Module {
+        file: file.clone(),
+        origin: source.path.clone(),
+    };
+    let [host_ir, summary, files_read, interface] =
+        ["host.ll", "summary", "files-read", "interface"].map(file);
+    let host_command = (clang.clone().args(library.parse_flags(source.language)))
+        .arg(format!(
+            "-fopenmp-targets={}",
+            library.context.llvm.host.triple
+        ))
+        .args(["--offload-host-only", "-Qunused-arguments"])
+        .args(UNOPTIMISED_IR)
+        .arg(&source.path);
+    let front_end = Arc::new(FrontEnd {
+        source: source.path.clone(),
+        id: library.id_of(&source.path),
+        host_command,
+        header_names: library.header_names.clone(),
+        regions: Memo::new(),
+    });
+    let compile = CompileForHost {
+        front_end: Arc::clone(&front_end),
+        files: inputs(
+            parts
+                .headers
+                .iter()
+                .chain([&library.context.places.file(&*source.path)]),
+        ),
+        ir: host_ir.output(),
+        summary: summary.output(),
+        files_read: files_read.output(),
+    };
+    plan.step(format!("compile {}", source.path))
+        .call(compile, CompileForHost::run);
+    for arch in targets.iter().map(|target| target.arch) {
+        let ir = file(&format!("{arch}.ll"));
+        let compile = CompileForDevice {
+            front_end: Arc::clone(&front_end),
+            clang: clang.clone(),
+            arguments: device_arguments(source.language, arch).input(),
+            host_ir: host_ir.input(),
+            summary: summary.input(),
+            ir: ir.output(),
+        };
+        plan.step(format!("compile {} for {arch}", source.path))
+            .arch(arch)
+            .call(compile, CompileForDevice::run);
+        parts
+            .device_modules
+            .entry(arch)
+            .or_default()
+            .push(module(&ir));
+    }
+    bindings::plan_scan(plan, library, source, [&summary, &files_read, &interface]);
+    parts.interfaces.push(interface);
+    parts.summaries.push(summary.clone());
+    parts.host_modules.push(HostModule {
+        ir: module(&host_ir),
+        summary,
+        language: source.language,
+    });
+}
+
+fn device_arguments(language: Language, arch: Arch) -> File {
+    File::built(format!("{arch}/{}-front-end.args", language.name()))
+}
+
+/// Left to itself, the driver would run the host's front end again for every architecture.
+fn plan_device_arguments(
+    plan: &mut Plan,
+    library: &Library<'_>,
+    language: Language,
+    target: &Target,
+) {
+    let arch = target.arch;
+    let flags = library.flags(language, Some(arch.backend()));
+    // At -O0 every function is `noinline`. A GPU needs inlining, and passes should see one kind of IR.
+    let is_raised = (arch.is_gpu() || library.has_passes(Some(arch))) && !flags.is_optimised();
+    let question = (library.tool(Tool::Clang).in_package().args(&flags.args))
+        .arg(if is_raised {
+            "-O2".to_owned()
+        } else {
+            flags.level_flag()
+        })
+        .args(UNOPTIMISED_IR)
+        .args(backend::of(target).driver_flags(arch, flags, &library.context.llvm))
+        .args([
+            "--offload-device-only",
+            "-x",
+            language.name(),
+            driver::PLACEHOLDER,
+            "-o",
+            "-",
+        ]);
+    let step = plan
+        .step(format!("ask clang how to compile for {arch}"))
+        .arch(arch);
+    step.call(
+        (question, device_arguments(language, arch).output()),
+        |(question, answer), job| {
+            let mut args = driver::last_command(job, question)?;
+            for option in [
+                "-o",
+                "-main-file-name",
+                "-fopenmp-host-ir-file-path",
+                "-dependency-file",
+                "-MT",
+            ] {
+                driver::remove_option(&mut args, option);
+            }
+            // The driver must not look for GPU libraries. The front end would take the same flag to
+            // mean that no device runtime follows, and drop what `-fopenmp-assume-*` tells that runtime.
+            args.retain(|arg| {
+                ![driver::PLACEHOLDER, "-nogpulib", "--no-offloadlib"].contains(&arg.as_str())
+            });
+            job.store_words(answer, &args)
+        },
+    );
+}
+
+/// Runs a front end, reports what it read, and returns its IR and that list.
+fn emit_ir(
+    job: &mut Job<'_>,
+    command: Invocation,
+    side: &str,
+    rule_options: [&str; 2],
+) -> Result<(String, Vec<String>)> {
+    let [ir, rule] = ["ll", "d"].map(|ending| job.scratch(&format!("{side}.{ending}")));
+    let command = command
+        .args(["-MT", "ir"])
+        .args(rule_options)
+        .arg(job.absolute(&rule));
+    job.run(&command.arg("-o").arg(job.absolute(&ir)))?;
+    Ok((job.read_text(&ir)?, job.depend_on_rule(&rule)?))
+}
+
+impl FrontEnd {
+    fn run_for_host(&self, job: &mut Job<'_>) -> Result<(String, Vec<String>, HostRegions)> {
+        let (ir, files) = emit_ir(job, self.host_command.clone(), "host", ["-MD", "-MF"])?;
+        let out_dir = job.places().out_dir.to_string_lossy();
+        let renaming = Renaming::for_host_ir(&ir, &self.id).and_folder(&out_dir, OUT_DIR_ALIAS);
+        let table = job.scratch("regions.bc");
+        job.write(&table, host_info::bitcode(&ir))?;
+        Ok((ir, files, HostRegions { renaming, table }))
+    }
+
+    fn stable(&self, job: &Job<'_>, ir: &str, regions: &HostRegions) -> String {
+        let out_dir = job.places().out_dir.to_string_lossy();
+        regions
+            .renaming
+            .apply(ir, &self.source.replacen(&*out_dir, OUT_DIR_ALIAS, 1))
+    }
+}
+
+impl CompileForHost {
+    fn run(&self, job: &mut Job<'_>) -> Result<()> {
+        let (ir, files, regions) = self.front_end.run_for_host(job)?;
+        let ir = self.front_end.stable(job, &ir, &regions);
+        *self.front_end.regions.lock() = Some(regions);
+        job.store(&self.summary, &Summary::of_host_ir(&ir))?;
+        job.store_words(&self.files_read, &files)?;
+        job.write(&self.ir, ir)
+    }
+}
+
+impl CompileForDevice {
+    fn run(&self, job: &mut Job<'_>) -> Result<()> {
+        let front_end = &*self.front_end;
+        let regions = match &mut *front_end.regions.lock() {
+            Some(regions) => regions.clone(),
+            // The host's IR came from the cache.
+            empty => empty
+                .insert(job.quietly(|job| front_end.run_for_host(job))?.2)
+                .clone(),
+        };
+        let command = (self.clang.clone().args(job.load_words(&self.arguments)?))
+            .args([
+                "-main-file-name",
+                front_end.source.rsplit('/').next().unwrap_or_default(),
+            ])
+            .args([
+                "-fopenmp-host-ir-file-path",
+                &job.absolute(&regions.table),
+                &front_end.source,
+            ]);
+        let (ir, _) = emit_ir(
+            job,
+            command,
+            "device",
+            ["-sys-header-deps", "-dependency-file"],
+        )?;
+        let ir = front_end.stable(job, &ir, &regions);
+        if let Some(kernel) =
+            symbols::first_missing(job.load::<Summary>(&self.summary)?.kernels(), &ir)
+        {
+            return Err(Diagnostic::new(format!("the host has {}, and the device has not", names::describe(kernel)))
+                .help("every side must see every region: check for an `#if` around it that depends on the target, or on a flag that one side lacks"));
+        }
+        job.write(&self.ir, ir)
+    }
+}

@@ -1,0 +1,112 @@
+//! From host IR to an object. The host-offload device's code is compiled the same way.
+
+use super::passes::{Passes, When};
+use super::{Module, plugins};
+use crate::engine::{Arg, File, Invocation, Plan};
+use crate::resolve::{Flags, Language, Library};
+use offload_toolchain::{Arch, Tool};
+
+/// The host side of one source.
+pub(super) struct HostModule {
+    pub(super) ir: Module,
+    pub(super) summary: File,
+    /// Whose flags it is compiled with.
+    pub(super) language: Language,
+}
+
+pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) -> File {
+    let passes = Passes {
+        library,
+        arch: None,
+        origin: module.ir.origin.clone(),
+        summary: &module.summary,
+    };
+    plan_object(
+        plan,
+        &passes,
+        &module.ir.file,
+        library.flags(module.language, None),
+    )
+}
+
+/// The user's passes, optimisation and code generation for this machine's processor.
+pub(super) fn plan_object(plan: &mut Plan, passes: &Passes<'_>, ir: &File, flags: &Flags) -> File {
+    let (object, optimised) = (ir.with_ending("o"), ir.with_ending("optimized.ll"));
+    let task = format!("generate code for {}", passes.origin);
+    let mut ir = passes.plan(plan, ir, When::Early);
+    let mut clang = code_generator(passes.library, flags);
+    // A plugin may add its passes to the standard pipeline, instead of giving them names.
+    let plugins = passes.arch.map_or(Vec::new(), |_| {
+        plugins::options(passes.library, "-fpass-plugin=")
+    });
+    if passes.any(When::Late) || !plugins.is_empty() || flags.explains {
+        let mut optimise = clang.clone().args(plugins);
+        if flags.explains {
+            let remarks = Arg::option(
+                "-foptimization-record-file=",
+                optimised.with_ending("remarks").output(),
+            );
+            optimise = optimise
+                .arg(remarks)
+                .arg("-foptimization-record-passes=openmp-opt");
+        }
+        let step = plan
+            .step(format!("optimise {}", passes.origin))
+            .arch(passes.arch);
+        step.run(
+            optimise
+                .args(["-S", "-emit-llvm"])
+                .arg(ir.input())
+                .writing(&optimised),
+        );
+        ir = passes.plan(plan, &optimised, When::Late);
+        clang = clang.args(["-Xclang", "-disable-llvm-passes"]);
+    }
+    if flags.explains {
+        let assembly = File::built(format!("{}/device.s", Arch::CPU));
+        plan.step(&task)
+            .arch(passes.arch)
+            .run(clang.clone().arg("-S").arg(ir.input()).writing(&assembly));
+    }
+    plan.step(task)
+        .arch(passes.arch)
+        .run(clang.arg("-c").arg(ir.input()).writing(&object));
+    object
+}
+
+/// clang, ready for a file of IR.
+pub(super) fn code_generator(library: &Library<'_>, flags: &Flags) -> Invocation {
+    (library
+        .tool(Tool::Clang)
+        .args(flags.without_preprocessor())
+        .arg(flags.level_flag()))
+    .args([
+        "-Qunused-arguments",
+        "-Wno-override-module",
+        "-fno-addrsig",
+        "-x",
+        "ir",
+    ])
+}
+
+/// Compiles IR that the build itself has written, and returns the object.
+pub(super) fn plan_glue(plan: &mut Plan, library: &Library<'_>, ir: &File) -> File {
+    let (llc, object) = (library.tool(Tool::Llc), ir.with_ending("o"));
+    let llc = llc
+        .args(["-O1", "-filetype=obj", "-relocation-model=pic"])
+        .arg(ir.input());
+    plan.step(link_task(library)).run(llc.writing(&object));
+    object
+}
+
+pub(super) fn link_task(library: &Library<'_>) -> String {
+    format!("link the host code of `{}`", library.name)
+}
+
+/// lld, ready to join objects into one.
+pub(super) fn joiner(library: &Library<'_>, output: &File) -> Invocation {
+    library
+        .tool(Tool::Lld)
+        .args(["-r", "--threads=1"])
+        .writing(output)
+}

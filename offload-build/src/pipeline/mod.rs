@@ -1,0 +1,95 @@
+//! A pure function from a library to a plan. Each module is one stage of the pipeline.
+
+mod backend;
+mod bindings;
+mod driver;
+mod export;
+mod front_end;
+mod host;
+mod imports;
+mod package;
+mod passes;
+mod plugins;
+mod registration;
+mod rust;
+
+pub(crate) use bindings::{BINDINGS, BINDINGS_FOR_DOCS, DOCS_HEADING};
+pub(crate) use export::EXPORT;
+pub(crate) use package::{SYSTEM_LIBRARIES, SystemLibraries};
+
+use crate::engine::{Arg, File, Plan};
+use crate::resolve::{Goal, Library};
+use offload_toolchain::Arch;
+use std::collections::BTreeMap;
+
+/// IR or an object that is not linked yet.
+#[derive(Clone, Debug)]
+struct Module {
+    file: File,
+    /// Where it came from, as the user would name it.
+    origin: Arg,
+}
+
+/// What goes into the library, from its sources and from elsewhere.
+#[derive(Default)]
+struct Parts {
+    /// Host IR with stable names.
+    host_modules: Vec<host::HostModule>,
+    host_objects: Vec<File>,
+    /// The [summaries](crate::ir::summary::Summary) of all host code.
+    summaries: Vec<File>,
+    interfaces: Vec<File>,
+    /// Text IR.
+    device_modules: BTreeMap<Arch, Vec<Module>>,
+    /// Imported machine code for the host-offload device.
+    cpu_objects: Vec<Module>,
+    /// Those of the device modules that come without a host side.
+    device_only: Vec<Module>,
+    /// Generated headers, which any source may include.
+    headers: Vec<File>,
+}
+
+pub(crate) fn plan(library: &Library<'_>) -> Plan {
+    let (mut plan, mut parts) = (Plan::default(), Parts::default());
+    rust::plan(&mut plan, library, &mut parts);
+    front_end::plan(&mut plan, library, &mut parts);
+    bindings::plan(&mut plan, library, &parts.interfaces);
+    if library.goal == Goal::Bindings {
+        return plan;
+    }
+    imports::plan(&mut plan, library, &mut parts);
+    plugins::plan(&mut plan, library);
+    let summary = package::plan_summary(&mut plan, library, &parts.summaries);
+    for module in &parts.host_modules {
+        parts
+            .host_objects
+            .push(host::plan(&mut plan, library, module));
+    }
+    if !parts.device_only.is_empty() {
+        let thunks =
+            imports::host_calls::plan(&mut plan, library, &parts.host_objects, &parts.device_only);
+        parts.host_objects.push(thunks);
+    }
+    let mut images = Vec::new();
+    for target in &library.targets {
+        let device = backend::Device {
+            library,
+            arch: target.arch,
+            modules: parts
+                .device_modules
+                .get(&target.arch)
+                .map_or(&[], Vec::as_slice),
+            objects: &parts.cpu_objects,
+            summary: &summary,
+        };
+        backend::of(target).plan_image(&mut plan, &device);
+        images.push((target.arch, device.image().input()));
+    }
+    export::plan(&mut plan, library, &parts.host_objects);
+    let merged = registration::plan(&mut plan, library, &parts.host_objects);
+    package::plan(&mut plan, library, &merged, images, &summary);
+    plan
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,349 @@
+//! The Cargo that runs inside the build script. It has a package and a target folder of its own for
+//! each target, so it waits for no lock, and it never uses the network.
+
+use crate::engine::{File, Invocation, Job};
+use crate::resolve::rust::{Package, RustCode, Sysroot, build_dir};
+use crate::resolve::{Library, OUT_DIR_ALIAS};
+use offload_toolchain::{Arch, Diagnostic, Result, Rustc, cargo};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use toml::{Table, toml};
+
+/// The package that depends on all of the user's crates, and its library.
+const ROOT: &str = "offload_device_code";
+/// With a name of its own, the profile is out of reach of the user's settings.
+const PROFILE: &str = "device";
+
+/// What Cargo or rustc says, and what to do about it.
+const ADVICE: [(&str, &str); 4] = [
+    (
+        "offline",
+        "a build script uses no network: add the crate to [dependencies] with the same features, or run `cargo fetch` in its folder",
+    ),
+    ("can't find crate for `std`", NO_STD),
+    ("duplicate lang item `panic_impl`", NO_STD),
+    (
+        "no global memory allocator",
+        "device code has no heap: do without `alloc`",
+    ),
+];
+const NO_STD: &str = "the crate and its dependencies must be `#![no_std]` and have no `#[panic_handler]`; if `std` is a default feature, use `RustCrate::new(path).default_features(false)`";
+
+pub(super) struct Nested {
+    pub(super) code: Arc<RustCode>,
+    pub(super) arch: Arch,
+    dir: PathBuf,
+    target: &'static str,
+    manifest: Table,
+    /// `cargo rustc`. It runs in the package's folder, where Cargo finds the configuration of vendored sources.
+    cargo: Invocation,
+}
+
+impl Nested {
+    pub(super) fn new(library: &Library<'_>, code: &Arc<RustCode>, arch: Arch) -> Self {
+        let (context, dir) = (library.context, build_dir(&library.work_dir(), arch));
+        let mut rustflags = inherited_flags(&context.rustflags, arch);
+        rustflags.extend(Rustc::gpu_flags(arch));
+        if let Ok(Some(sysroot)) = &code.sysroots[Rustc::variant(arch)] {
+            rustflags.push(format!("--sysroot={}", sysroot.dir.display()));
+        }
+        // A panic names a file as the user would, wherever the checkout lies. The last match counts.
+        let workspace = code
+            .workspace
+            .iter()
+            .map(|workspace| (&*workspace.dir, Path::new("")));
+        let own = code
+            .packages
+            .iter()
+            .map(|package| (&*package.dir, &*package.settings.path));
+        for (dir, shown) in workspace
+            .chain(own)
+            .chain([(&*context.places.out_dir, Path::new(OUT_DIR_ALIAS))])
+        {
+            // rustc cuts the flag at its last `=`.
+            let shown = shown.to_string_lossy().replace('=', "_");
+            rustflags.push(format!("--remap-path-prefix={}={shown}", dir.display()));
+        }
+
+        let target = Rustc::gpu_target(arch).unwrap_or(context.llvm.host.triple);
+        let [manifest, target_dir, wrapper] =
+            ["Cargo.toml", "target", "rustc.sh"].map(|name| dir.join(name).display().to_string());
+        let cargo = (code.cargo.clone().in_package())
+            .args(["rustc", "--lib", "--offline", "--quiet", "--color=never"])
+            .args([
+                "--profile",
+                PROFILE,
+                "--target",
+                target,
+                "--manifest-path",
+                &manifest,
+            ])
+            .env("CARGO_TARGET_DIR", Some(&target_dir))
+            .env("CARGO_BUILD_BUILD_DIR", Some(&target_dir))
+            .env("CARGO_ENCODED_RUSTFLAGS", Some(&rustflags.join("\x1f")))
+            .env("RUSTC_WRAPPER", Some(&wrapper))
+            .env("RUSTC_WORKSPACE_WRAPPER", Some(""));
+        let manifest = root_manifest(code, library.link_flags(None).debug && !arch.is_gpu());
+        Self {
+            code: Arc::clone(code),
+            arch,
+            dir,
+            target,
+            manifest,
+            cargo,
+        }
+    }
+
+    /// Writes the package, and builds `core` if it has to.
+    pub(super) fn prepare(&self, job: &mut Job<'_>) -> Result<()> {
+        let (places, sysroot) = (
+            job.places(),
+            self.code.sysroots[Rustc::variant(self.arch)].clone()?,
+        );
+        for rustc in sysroot.iter().flat_map(|Sysroot { recipe, .. }| recipe) {
+            job.ask(rustc)
+                .map_err(|error| error.context("cannot build `core`"))?;
+        }
+        let file = |name: &str| places.file(self.dir.join(name));
+        job.write(&file("Cargo.toml"), self.manifest.to_string())?;
+        let uses = self
+            .code
+            .packages
+            .iter()
+            .map(|package| format!("extern crate r#{};\n", package.lib_name));
+        job.write(
+            &file("lib.rs"),
+            include_str!("root/panic.rs").to_owned() + &String::from_iter(uses),
+        )?;
+        job.write_program(&file("rustc.sh"), include_str!("root/rustc.sh"))?;
+
+        // Cargo keeps the versions in a lock file, so the device gets those that the program has.
+        if let Some(workspace) = &self.code.workspace {
+            let [lock, manifest] =
+                ["Cargo.lock", "Cargo.toml"].map(|name| places.file(workspace.dir.join(name)));
+            job.write(&file("Cargo.lock"), job.read(&lock)?)?;
+            job.depend_on(lock.as_str());
+            job.depend_on(manifest.as_str());
+        }
+        Ok(())
+    }
+
+    /// Unoptimised IR of one crate, with debug information, from which its interface is read.
+    pub(super) fn describe(&self, job: &mut Job<'_>, package: &Package) -> Result<String> {
+        let args = [
+            &format!("--package={}", package.name),
+            "--crate-type=rlib",
+            "--",
+            "--emit=llvm-ir",
+            "-Copt-level=0",
+            "-Cdebuginfo=2",
+        ];
+        // Only then does the IR tell `extern "C"`, which cannot unwind, from Rust's own ABI.
+        let unwind = (!self.arch.is_gpu()).then_some("-Cpanic=unwind");
+        let cargo = self.cargo.clone().args(args).args(unwind);
+        let stem = self.run(job, &cargo, &format!("lib{}.rlib", package.lib_name), "ll")?;
+        job.read_text(&job.places().file(&stem.with_extension("ll")))
+    }
+
+    /// All the crates and as much of `core` as they use, as one optimised module.
+    pub(super) fn compile(
+        &self,
+        job: &mut Job<'_>,
+        bitcode: &File,
+        object: Option<&File>,
+    ) -> Result<()> {
+        let emit = object.map_or("--emit=llvm-bc", |_| "--emit=llvm-bc,obj");
+        let stem = self.run(
+            job,
+            &self.cargo.clone().args(["--", emit]),
+            &format!("lib{ROOT}.a"),
+            "bc",
+        )?;
+        for (extension, output) in [("bc", bitcode)]
+            .into_iter()
+            .chain(object.map(|file| ("o", file)))
+        {
+            job.write(
+                output,
+                job.read(&job.places().file(&stem.with_extension(extension)))?,
+            )?;
+        }
+        Ok(())
+    }
+
+    /// Runs Cargo, and returns the path of the file with `extension` that rustc wrote beside `artifact`.
+    fn run(
+        &self,
+        job: &mut Job<'_>,
+        cargo: &Invocation,
+        artifact: &str,
+        extension: &str,
+    ) -> Result<PathBuf> {
+        // Warnings are left to the crate's ordinary builds, or each would be shown several times.
+        let output = job.attempt(cargo)?;
+        if !output.status.success() {
+            let error = job.failure(cargo, &output);
+            return Err(
+                match ADVICE.iter().find(|(sign, _)| output.text.contains(sign)) {
+                    Some((_, help)) => error.help(*help),
+                    None => error,
+                },
+            );
+        }
+        let results = self.dir.join("target").join(self.target).join(PROFILE);
+        let artifact = results.join(artifact);
+        // Cargo keeps a build for each set of features that it has seen, under a hash that it does not tell.
+        let current = job.read(&job.places().file(&artifact))?;
+        let is_current = |path: &&PathBuf| {
+            let stem = path.file_stem().unwrap_or_default().display();
+            let sibling = path.with_file_name(format!("lib{stem}"));
+            let sibling = sibling.with_extension(artifact.extension().unwrap_or_default());
+            path.extension().is_some_and(|found| found == extension)
+                && job
+                    .read(&job.places().file(sibling))
+                    .is_ok_and(|bytes| bytes == current)
+        };
+        let files = job.files_under(&results);
+        let found = files.iter().find(is_current).ok_or_else(|| {
+            Diagnostic::new(format!(
+                "rustc left no .{extension} file for {}",
+                artifact.display()
+            ))
+        })?;
+        self.report_inputs(job, &artifact.with_extension("d"), &files)?;
+        Ok(found.clone())
+    }
+
+    /// Tells the outer Cargo what the inner one read.
+    fn report_inputs(&self, job: &mut Job<'_>, rule: &Path, results: &[PathBuf]) -> Result<()> {
+        let places = job.places();
+        let mut inputs = BTreeSet::new();
+        for source in job.read_rule(&job.places().file(rule))? {
+            let source = places.package.join(source);
+            let manifests = source.ancestors().map(|dir| dir.join("Cargo.toml"));
+            inputs.extend(manifests.flat_map(|path| job.files_under(&path)));
+            // A build script may name a folder, or a file that is not there.
+            inputs.extend(job.files_under(&source));
+        }
+        for input in inputs
+            .iter()
+            .filter(|path| !path.starts_with(&places.out_dir))
+        {
+            job.depend_on(cargo::path_text(input)?);
+        }
+        // The variables of `env!`, and those that build scripts asked for.
+        let is_log = |path: &&PathBuf| {
+            path.ends_with("output") || path.extension().is_some_and(|found| found == "d")
+        };
+        for text in results
+            .iter()
+            .filter(is_log)
+            .flat_map(|path| job.read_text(&places.file(path)))
+        {
+            let names = text.lines().filter_map(|line| {
+                let rest = [
+                    "# env-dep:",
+                    "cargo:rerun-if-env-changed=",
+                    "cargo::rerun-if-env-changed=",
+                ]
+                .iter()
+                .find_map(|prefix| line.strip_prefix(prefix))?;
+                rest.split('=').next()
+            });
+            for name in names.filter(|name| !name.starts_with("CARGO") && *name != "OUT_DIR") {
+                job.depend_on_variable(name);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The program's `--cfg` flags, and for its own processor, what it says of that.
+fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
+    let mut kept = Vec::new();
+    let mut flags = rustflags.iter();
+    while let Some(flag) = flags.next() {
+        let flag = match flag.as_str() {
+            "--cfg" => format!("--cfg={}", flags.next().map_or("", String::as_str)),
+            "-C" | "--codegen" => format!("-C{}", flags.next().map_or("", String::as_str)),
+            _ => flag.replacen("--codegen=", "-C", 1),
+        };
+        let starts = |prefix: &str| flag.replace('_', "-").starts_with(prefix);
+        let is_for_cpu = starts("-Ctarget-cpu=") || starts("-Ctarget-feature=");
+        let is_for_all = ["--cfg=", "-Coverflow-checks", "-Cdebug-assertions"]
+            .into_iter()
+            .any(starts);
+        if is_for_all || is_for_cpu && !arch.is_gpu() {
+            kept.push(flag);
+        }
+    }
+    kept
+}
+
+fn root_manifest(code: &RustCode, has_lines: bool) -> Table {
+    let dependencies = Table::from_iter(code.packages.iter().map(|package| {
+        let (path, features) = (
+            package.dir.display().to_string(),
+            package.settings.features.clone(),
+        );
+        let defaults = package.settings.default_features;
+        (
+            package.name.clone(),
+            toml! { path = path  default-features = defaults  features = features }.into(),
+        )
+    }));
+    let patches = code
+        .workspace
+        .as_ref()
+        .map(|workspace| workspace.patches.clone())
+        .unwrap_or_default();
+    let (debug, checks) = (
+        if has_lines {
+            "line-tables-only"
+        } else {
+            "none"
+        },
+        code.has_debug_assertions,
+    );
+    toml! {
+        dependencies = dependencies
+        patch = patches
+        workspace = {}
+        package = { name = ROOT, edition = "2024" }
+        lib = { path = "lib.rs", crate-type = ["staticlib"] }
+
+        [profile.device]
+        inherits = "release"
+        opt-level = 3
+        lto = "fat"
+        codegen-units = 1
+        panic = "abort"
+        incremental = false
+        strip = false
+        split-debuginfo = "off"
+        debug = debug
+        // Arithmetic that panics in the program panics on the device too. The panic handler has no
+        // such checks, or it would call itself, and a GPU could not bound its stack.
+        package = { "*" = { debug-assertions = checks, overflow-checks = checks } }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_gpu_inherits_no_flag_of_the_processor() {
+        let flags = "-C target-cpu=native --cfg fast -Clink-arg=-s --codegen=target_feature=+fma -Dwarnings";
+        let flags = Vec::from_iter(flags.split(' ').map(String::from));
+        assert_eq!(
+            inherited_flags(&flags, Arch::CPU),
+            ["-Ctarget-cpu=native", "--cfg=fast", "-Ctarget_feature=+fma"]
+        );
+        assert_eq!(
+            inherited_flags(&flags, "sm_90".parse().unwrap()),
+            ["--cfg=fast"]
+        );
+    }
+}

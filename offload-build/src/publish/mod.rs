@@ -1,0 +1,19 @@
+//! What leaves the build: Cargo's directives, and the files that the user asked for.
+
+pub(crate) mod compile_commands;
+pub(crate) mod docs_rs;
+mod export;
+mod link;
+mod share;
+pub(crate) mod watch;
+
+use crate::resolve::Library;
+use offload_toolchain::Result;
+
+/// Hands on a library that has been built.
+pub(crate) fn results(library: &Library<'_>) -> Result<()> {
+    docs_rs::save(library)?;
+    export::save(library)?;
+    share::announce(library)?;
+    link::announce(library)
+}

@@ -1,0 +1,82 @@
+//! What the `cc` crate would make of the environment, so that one setting serves both crates.
+
+use super::{Context, Language, Library};
+use crate::engine::capture_printing;
+use offload_toolchain::{Diagnostic, Result, Tool, env};
+use std::ffi::OsString;
+use std::path::Path;
+
+/// cc runs its compiler to learn the family, which its rules for variables do not depend on.
+const NO_COMPILER: &str = "/dev/null";
+
+fn builder(language: Language, compiler: &Path) -> cc::Build {
+    let mut build = cc::Build::new();
+    build.cpp(language == Language::Cxx).compiler(compiler);
+    build
+        .no_default_flags(true)
+        .inherit_rustflags(false)
+        .cargo_warnings(false);
+    build
+}
+
+/// Asks cc a question. Returns its answer, and the libraries that it would have Cargo link. The
+/// variables that it read are tracked as ours, so that no error is shown under a page of directives.
+fn ask<T>(question: impl FnOnce() -> Result<T, cc::Error>) -> Result<(T, Vec<String>)> {
+    // What other threads print must not be taken for cc's.
+    let _others_wait = std::io::stdout().lock();
+    let (answer, printed) = capture_printing(question)?;
+    let mut libraries = Vec::new();
+    for line in printed.lines() {
+        match line.split_once('=') {
+            Some(("cargo:rerun-if-env-changed", name)) => _ = env::var(name),
+            Some(("cargo:rustc-link-lib", library)) => libraries.push(library.to_owned()),
+            _ => {}
+        }
+    }
+    let answer = answer.map_err(|error| Diagnostic::new(format!("the cc crate fails: {error}")))?;
+    Ok((answer, libraries))
+}
+
+/// Every form of `CFLAGS` or `CXXFLAGS`, the most specific last.
+pub(super) fn environment_flags(language: Language) -> Result<Vec<OsString>> {
+    let variable = if language == Language::C {
+        "CFLAGS"
+    } else {
+        "CXXFLAGS"
+    };
+    let build = builder(language, NO_COMPILER.as_ref());
+    let question = || match build.clone().try_flags_from_environment(variable) {
+        Ok(_) => Ok(build.try_get_compiler()?.args().to_vec()),
+        Err(_) => Ok(Vec::new()),
+    };
+    Ok(ask(question)?.0)
+}
+
+/// Those of `flags` that clang takes without a word.
+pub(super) fn supported(
+    flags: &[OsString],
+    language: Language,
+    context: &Context,
+) -> Vec<OsString> {
+    let mut build = builder(language, &context.llvm.tool(Tool::Clang));
+    build.cargo_metadata(false);
+    let is_supported = |flag: &&OsString| build.is_flag_supported(flag).unwrap_or(false);
+    flags.iter().filter(is_supported).cloned().collect()
+}
+
+/// The C++ library as `rustc-link-lib` names it, or `None` if `CXXSTDLIB` is empty.
+pub(crate) fn cxx_library(library: &Library<'_>) -> Result<Option<String>> {
+    const LIBCXX: &str = "-stdlib=libc++";
+    let mut build = builder(Language::Cxx, NO_COMPILER.as_ref());
+    if library
+        .all_flags()
+        .any(|flags| flags.args.iter().any(|arg| **arg == *LIBCXX))
+    {
+        build
+            .compiler(library.context.llvm.tool(Tool::Clang))
+            .flag(LIBCXX);
+    }
+    // cc names its C++ library only as the last of those that an archive needs.
+    let (_, libraries) = ask(|| cc::try_emit_link_directives(&build, "./libours.a"))?;
+    Ok(libraries.into_iter().nth(1))
+}

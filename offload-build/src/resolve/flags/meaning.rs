@@ -1,0 +1,80 @@
+//! What a user's flag is for.
+
+use crate::resolve::Language;
+use offload_toolchain::{Backend, Diagnostic, Result};
+
+pub(super) fn takes_next_argument(flag: &str) -> bool {
+    matches!(
+        flag,
+        "-mllvm"
+            | "-include"
+            | "-imacros"
+            | "-isysroot"
+            | "-isystem"
+            | "-iquote"
+            | "-idirafter"
+            | "-I"
+            | "-D"
+            | "-U"
+            | "--param"
+    ) || flag.starts_with("-X")
+}
+
+pub(super) fn refuse_conflict(flag: &str) -> Result<()> {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
+    let help = if flag.contains(['\n', '\r']) {
+        "remove the line break"
+    } else if starts(&[
+        "-fopenmp-targets",
+        "--offload-arch",
+        "--offload-targets",
+        "-Xopenmp-target",
+    ]) {
+        "name architectures with `arch`, the `archs` key or OFFLOAD_ARCH, and use `device_flag` for their flags"
+    } else if starts(&["--target", "-target", "-m32"]) {
+        "remove it: Cargo's target decides"
+    } else if starts(&["-fno-openmp", "-fopenmp=libgomp"]) && !flag.starts_with("-fno-openmp-") {
+        "remove it: target regions need LLVM's OpenMP"
+    } else if starts(&["-save-temps", "--save-temps"]) {
+        "remove it: every intermediate file is kept, and `cargo offload ir` shows them"
+    } else {
+        return Ok(());
+    };
+    Err(Diagnostic::new(format!("the flag {flag:?} cannot be used here")).help(help))
+}
+
+/// Whether a user's flag means anything to this side.
+pub(super) fn reaches(flag: &str, language: Language, device: Option<Backend>) -> bool {
+    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
+    let machine_option = flag
+        .strip_prefix("-m")
+        .map(|option| option.trim_start_matches("no-"));
+    let is_for_amd = machine_option.is_some_and(|option| {
+        ["unsafe-fp-atomics", "cumode", "amdgpu-", "code-object"]
+            .iter()
+            .any(|amd| option.starts_with(amd))
+    });
+    let is_for_cpu = (machine_option.is_some() && !starts(&["-mms-bitfields"]))
+        || starts(&["-fstack-", "-fcf-protection", "-fveclib"]);
+    // These need a runtime of their own, which no image is linked with.
+    let is_for_host = starts(&[
+        "-fsanitize",
+        "-fprofile-",
+        "-ftest-coverage",
+        "-fcoverage",
+        "--coverage",
+        "-pg",
+    ]);
+    if let Some(standard) = flag.strip_prefix("-std=") {
+        standard.contains("++") == (language == Language::Cxx)
+    } else if starts(&["-flto", "-ffat-lto", "-foffload-lto"]) {
+        // Device code is always optimised across files, and rustc links host objects, not bitcode.
+        false
+    } else if is_for_host {
+        device.is_none()
+    } else if is_for_amd {
+        device == Some(Backend::Amd)
+    } else {
+        !is_for_cpu || matches!(device, None | Some(Backend::Cpu))
+    }
+}

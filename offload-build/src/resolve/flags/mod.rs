@@ -1,0 +1,314 @@
+//! The compiler's flags for each side, from Cargo, the settings and the environment.
+
+mod meaning;
+
+use super::{Context, Language, cc_rules};
+use crate::config::Settings;
+use crate::engine::{Arg, Places, read_text};
+use meaning::{reaches, refuse_conflict, takes_next_argument};
+use offload_toolchain::{Backend, Diagnostic, Result, env};
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// Where a path under `OUT_DIR` seems to be, in debug information and `__FILE__`.
+pub(crate) const OUT_DIR_ALIAS: &str = "/OUT_DIR";
+
+/// The flags of one side in one language.
+#[derive(Clone, Debug)]
+pub(crate) struct Flags {
+    /// Everything but the optimisation level.
+    pub(crate) args: Vec<Arg>,
+    /// `0` to `3`, `s` or `z`.
+    pub(crate) level: String,
+    pub(crate) debug: bool,
+    /// `cargo offload ir` wants the optimised IR, the assembly and the remarks kept.
+    pub(crate) explains: bool,
+    /// The files that flags name, which no compiler reports as read.
+    pub(crate) files: Vec<PathBuf>,
+}
+
+/// The flags of one language that the settings alone do not give.
+pub(super) struct Found {
+    pub(super) language: Language,
+    pub(super) supported: Vec<OsString>,
+    pub(super) from_environment: Vec<OsString>,
+}
+
+impl Found {
+    pub(super) fn new(
+        context: &Context,
+        settings: &Settings,
+        language: Language,
+        is_used: bool,
+    ) -> Result<Self> {
+        // Trying a flag takes a run of clang.
+        let doubtful = if is_used {
+            &settings.flags_if_supported[..]
+        } else {
+            &[]
+        };
+        Ok(Self {
+            language,
+            supported: cc_rules::supported(doubtful, language, context),
+            from_environment: cc_rules::environment_flags(language)?,
+        })
+    }
+}
+
+impl Flags {
+    /// The flags for a back end, or with `None`, for the host.
+    pub(super) fn new(
+        context: &Context,
+        settings: &Settings,
+        found: &Found,
+        device: Option<Backend>,
+    ) -> Result<Self> {
+        let Context { places, llvm, .. } = context;
+        let is_gpu = device.is_some_and(|backend| backend != Backend::Cpu);
+        let language = found.language;
+        let mut args = Vec::from(
+            [
+                "-fopenmp",
+                "-fPIC",
+                "-ffunction-sections",
+                "-fdata-sections",
+                "-ffile-compilation-dir=.",
+            ]
+            .map(Arg::from),
+        );
+        args.push(format!("--target={}", llvm.host.triple).into());
+        for (dir, alias) in [(&places.package, "."), (&places.out_dir, OUT_DIR_ALIAS)] {
+            let dir = Arg::option("-ffile-prefix-map=", places.file(dir).mention());
+            args.push(dir.followed_by(&format!("={alias}")));
+        }
+        // The compiler cuts a prefix map at its first `=`.
+        args.retain(|arg| arg.matches('=').count() <= 2);
+        if settings.debug.unwrap_or(context.debug) {
+            args.push("-g".into());
+        }
+        if !is_gpu {
+            args.extend(processor_flags(context).into_iter().map(Arg::from));
+        }
+        let standard = settings
+            .standards
+            .iter()
+            .rfind(|std| std.contains("++") == (language == Language::Cxx));
+        args.extend(standard.map(|std| Arg::option("-std=", std)));
+        for dir in &settings.includes {
+            args.push(Arg::option("-I", places.argument(dir)?));
+        }
+        if !llvm.omp_include.starts_with(&llvm.resource_dir) {
+            args.extend(["-isystem".into(), places.file(&llvm.omp_include).mention()]);
+        }
+        match settings.warnings {
+            Some(false) => args.push("-w".into()),
+            None if !found.from_environment.is_empty() => {}
+            _ => args.extend(["-Wall".into(), "-Wextra".into()]),
+        }
+
+        let one_side = if device.is_some() {
+            &settings.device_flags
+        } else {
+            &settings.host_flags
+        };
+        let mut chosen = settings
+            .flags
+            .iter()
+            .chain(one_side)
+            .chain(&found.supported)
+            .map(text)
+            .collect::<Result<Vec<_>>>()?;
+        chosen.extend(settings.defines.iter().map(|(name, value)| match value {
+            Some(value) => format!("-D{name}={value}"),
+            None => format!("-D{name}"),
+        }));
+        chosen.extend(
+            found
+                .from_environment
+                .iter()
+                .map(|flag| flag.to_string_lossy().into_owned()),
+        );
+
+        let mut level = settings
+            .opt_level
+            .clone()
+            .unwrap_or_else(|| context.opt_level.clone());
+        let mut files = Vec::new();
+        let mut chosen = follow_files(chosen, places, &mut files)?.into_iter();
+        while let Some(flag) = chosen.next() {
+            refuse_conflict(&flag)?;
+            if takes_next_argument(&flag) {
+                args.extend([Some(flag), chosen.next()].into_iter().flatten());
+            } else if let Some(new) = flag.strip_prefix("-O") {
+                args.extend((new == "fast").then(|| "-ffast-math".into()));
+                level = new.to_owned();
+            } else if reaches(&flag, language, device) {
+                args.push(flag);
+            }
+        }
+        let explain = device.and_then(|_| env::text("OFFLOAD_EXPLAIN"));
+        if explain.as_deref() == Some("remarks") {
+            // Remarks take their places from these.
+            args.push("-gline-tables-only".into());
+        }
+        let debug_flag = args
+            .iter()
+            .rfind(|arg| arg.starts_with("-g") && !arg.starts_with("-gno-"));
+        let debug = debug_flag.is_some_and(|flag| **flag != *"-g0");
+        if is_gpu {
+            // A fortified `printf` is a function that no GPU has.
+            args.push("-U_FORTIFY_SOURCE".into());
+        }
+        let level = match level.as_str() {
+            "" | "g" => "1",
+            own @ ("0" | "1" | "2" | "s" | "z") => own,
+            other if other == "fast" || other.parse::<u32>().is_ok() => "3",
+            other => {
+                return Err(
+                    Diagnostic::new(format!("`{other}` is not an optimisation level"))
+                        .help("use 0, 1, 2, 3, s or z"),
+                );
+            }
+        };
+        Ok(Self {
+            args,
+            level: level.into(),
+            debug,
+            explains: explain.is_some(),
+            files,
+        })
+    }
+
+    pub(crate) fn is_optimised(&self) -> bool {
+        self.level != "0"
+    }
+
+    pub(crate) fn level_flag(&self) -> String {
+        format!("-O{}", self.level)
+    }
+
+    /// The flags that matter once there is IR. A new macro then recompiles only what it changed.
+    pub(crate) fn without_preprocessor(&self) -> Vec<&Arg> {
+        let is_for_text = |arg: &str| {
+            ["-I", "-D", "-U", "-i", "-std="]
+                .iter()
+                .any(|prefix| arg.starts_with(prefix))
+        };
+        let (mut kept, mut args) = (Vec::new(), self.args.iter());
+        while let Some(arg) = args.next() {
+            let value = if takes_next_argument(arg) {
+                args.next()
+            } else {
+                None
+            };
+            kept.extend(
+                [Some(arg), value]
+                    .into_iter()
+                    .flatten()
+                    .filter(|_| !is_for_text(arg)),
+            );
+        }
+        kept
+    }
+
+    /// What follows each `-mllvm`.
+    pub(crate) fn llvm_options(&self) -> impl Iterator<Item = &str> {
+        self.args
+            .windows(2)
+            .filter(|pair| *pair[0] == *"-mllvm")
+            .map(|pair| &*pair[1])
+    }
+
+    /// The folders that `-I` and its like name, as they are spelt.
+    pub(crate) fn include_dirs(&self) -> Vec<&str> {
+        let mut dirs = Vec::new();
+        for (index, arg) in self.args.iter().enumerate() {
+            match ["-I", "-iquote", "-isystem", "-idirafter"]
+                .iter()
+                .find_map(|flag| arg.strip_prefix(flag))
+            {
+                Some("") => dirs.extend(self.args.get(index + 1).map(|arg| &**arg)),
+                joined => dirs.extend(joined),
+            }
+        }
+        dirs
+    }
+}
+
+fn text(flag: &OsString) -> Result<String> {
+    flag.to_str()
+        .map(String::from)
+        .ok_or_else(|| Diagnostic::new(format!("the flag {} is not UTF-8", flag.display())))
+}
+
+/// Reads each `@file` of flags. A file in `-fname=file` gets its whole path, since steps run in
+/// several folders.
+fn follow_files(flags: Vec<String>, places: &Places, files: &mut Vec<PathBuf>) -> Result<Vec<Arg>> {
+    let package = &places.package;
+    const MOST_FILES: usize = 100;
+    let mut followed = Vec::new();
+    for flag in flags {
+        let named = flag
+            .split_once('=')
+            .map(|(name, file)| (name, package.join(file)));
+        if let Some(path) = flag.strip_prefix('@').map(|file| package.join(file)) {
+            let text = read_text(&path)?;
+            let words = shlex::split(&text.trim_start_matches('\u{feff}').replace('\r', ""))
+                .filter(|_| files.len() < MOST_FILES);
+            let words = words.ok_or_else(|| {
+                Diagnostic::new(format!(
+                    "{} has a quote that is not closed, or names itself",
+                    path.display()
+                ))
+            })?;
+            files.push(path);
+            followed.extend(follow_files(words, places, files)?);
+        } else if let Some((name, path)) = named.filter(|(name, path)| {
+            name.starts_with("-f") && !name.contains("generate") && path.is_file()
+        }) {
+            followed.push(Arg::option(
+                &format!("{name}="),
+                places.file(&path).mention(),
+            ));
+            files.push(path);
+        } else {
+            followed.push(flag.into());
+        }
+    }
+    Ok(followed)
+}
+
+/// What `-C target-cpu` and `-C target-feature` ask of rustc.
+fn processor_flags(context: &Context) -> Vec<String> {
+    let host = &context.llvm.host;
+    let mut flags = Vec::new();
+    for flag in &context.rustflags {
+        let option = flag
+            .strip_prefix("-C")
+            .or(flag.strip_prefix("--codegen="))
+            .unwrap_or(flag);
+        match option
+            .split_once('=')
+            .map(|(name, value)| (name.replace('_', "-"), value))
+        {
+            Some((name, cpu)) if name == "target-cpu" && cpu != "generic" => {
+                flags.push(format!("{}{cpu}", host.cpu_flag))
+            }
+            Some((name, features)) if name == "target-feature" => {
+                for (sign, feature) in features
+                    .split(',')
+                    .filter_map(|feature| feature.trim().split_at_checked(1))
+                {
+                    if feature != "crt-static" {
+                        let feature = format!("{sign}{}", host.llvm_feature(feature));
+                        flags.extend(
+                            ["-Xclang", "-target-feature", "-Xclang", &feature].map(String::from),
+                        );
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+    flags
+}

@@ -1,0 +1,238 @@
+//! A library's settings, checked and complete.
+
+use super::flags::{Flags, Found};
+use super::imports::{self, Imports};
+use super::rust::RustCode;
+use super::{Context, Language, Source, Target, headers, identity, sources};
+use crate::config::cargo_env::switch;
+use crate::config::{Pass, Settings};
+use crate::engine::{Arg, File, Invocation, short_hash};
+use offload_toolchain::{Arch, Backend, Diagnostic, Result, Tool};
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+/// The folder of `offload.h`.
+pub(crate) const INCLUDE_DIR: &str = "include";
+
+/// How much of the library is built.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Goal {
+    Archive,
+    /// Enough for `cargo check`.
+    Bindings,
+}
+
+pub(crate) struct Library<'a> {
+    pub(crate) name: &'a str,
+    pub(crate) context: &'a Context,
+    pub(crate) settings: &'a Settings,
+    pub(crate) goal: Goal,
+    pub(crate) targets: Vec<Target>,
+    pub(crate) sources: Vec<Source>,
+    pub(crate) imports: Imports,
+    pub(crate) rust: Option<Arc<RustCode>>,
+    /// As the compiler is given them.
+    pub(crate) plugins: Vec<Arg>,
+    /// Whether LLVM's own headers are installed, which a plugin's source needs.
+    pub(crate) has_llvm_headers: bool,
+    /// See [`headers`].
+    pub(crate) header_names: String,
+    /// Part of every key; see [`identity`].
+    pub(crate) identity: String,
+    /// By language and side, where `None` is the host.
+    pub(super) flags: BTreeMap<(Language, Option<Backend>), Flags>,
+}
+
+impl<'a> Library<'a> {
+    pub(crate) fn resolve(
+        name: &'a str,
+        context: &'a Context,
+        settings: &'a Settings,
+        targets: Vec<Target>,
+    ) -> Result<Self> {
+        let mut library = Self::with_inputs(name, context, settings, targets)
+            .map_err(|error| error.context(format_args!("cannot build `{name}`")))?;
+        library.rust = RustCode::resolve(&library)?.map(Arc::new);
+        let has_host_code = library
+            .imports
+            .sources
+            .iter()
+            .any(|source| source.host.is_some());
+        if library.sources.is_empty() && !has_host_code {
+            return Err(
+                Diagnostic::new(format!("`{name}` has no sources")).help("add one with `file`")
+            );
+        }
+        if library.goal == Goal::Archive {
+            library
+                .imports
+                .require_use(&Vec::from_iter(library.archs()), &context.llvm)?;
+            for path in &settings.pass_plugins {
+                sources::existing_file(path, &context.places)?;
+                library.plugins.push(context.places.argument(path)?);
+            }
+        }
+        library.header_names = headers::names(&library);
+        library.identity = identity::of(&library);
+        Ok(library)
+    }
+
+    fn with_inputs(
+        name: &'a str,
+        context: &'a Context,
+        settings: &'a Settings,
+        targets: Vec<Target>,
+    ) -> Result<Self> {
+        let places = &context.places;
+        settings.passes.iter().try_for_each(Pass::validate)?;
+        let sources = sources::resolve(&settings.files, places)?;
+        if let Some(headers) = &settings.share {
+            imports::dependency::validate_share(headers, places)?;
+        }
+        let imports = Imports::read(settings, context)?;
+        let own_headers = places.work_dir(name).join(INCLUDE_DIR);
+        let dirs = [&own_headers].into_iter().chain(
+            imports
+                .dependencies
+                .iter()
+                .map(|dependency| &dependency.headers),
+        );
+        let includes =
+            Vec::from_iter(dirs.map(|dir| Arg::option("-I", places.file(dir).mention())));
+        let sides = targets.iter().map(|target| Some(target.arch.backend()));
+        let (sides, mut flags) = (BTreeSet::from_iter(sides.chain([None])), BTreeMap::new());
+        for language in [Language::C, Language::Cxx] {
+            let is_used =
+                sources.is_empty() || sources.iter().any(|source| source.language == language);
+            let found = Found::new(context, settings, language, is_used)?;
+            for side in &sides {
+                let mut own = Flags::new(context, settings, &found, *side)?;
+                own.args.extend_from_slice(&includes);
+                flags.insert((language, *side), own);
+            }
+        }
+        Ok(Self {
+            name,
+            context,
+            settings,
+            goal: if switch("OFFLOAD_CHECK") {
+                Goal::Bindings
+            } else {
+                Goal::Archive
+            },
+            targets,
+            sources,
+            imports,
+            rust: None,
+            plugins: Vec::new(),
+            has_llvm_headers: context
+                .llvm
+                .prefix
+                .join("include/llvm/Passes/PassBuilder.h")
+                .exists(),
+            header_names: String::new(),
+            identity: String::new(),
+            flags,
+        })
+    }
+
+    pub(crate) fn archs(&self) -> impl Iterator<Item = Arch> {
+        self.targets.iter().map(|target| target.arch)
+    }
+
+    /// Whether the user has a pass for an architecture, or with `None`, for the host.
+    pub(crate) fn has_passes(&self, arch: Option<Arch>) -> bool {
+        self.settings.passes.iter().any(|pass| pass.acts_on(arch))
+    }
+
+    /// The folders in which the sources find headers before the system's.
+    pub(crate) fn header_dirs(&self) -> BTreeSet<&Path> {
+        let included = self
+            .all_flags()
+            .flat_map(Flags::include_dirs)
+            .map(Path::new);
+        let beside = self
+            .sources
+            .iter()
+            .filter_map(|source| Path::new(&*source.path).parent());
+        included.chain(beside).collect()
+    }
+
+    pub(crate) fn work_dir(&self) -> PathBuf {
+        self.context.places.work_dir(self.name)
+    }
+
+    pub(crate) fn archive(&self) -> File {
+        File::built(format!("lib{}.a", self.name))
+    }
+
+    pub(crate) fn all_flags(&self) -> impl Iterator<Item = &Flags> {
+        self.flags.values()
+    }
+
+    pub(crate) fn flags(&self, language: Language, side: Option<Backend>) -> &Flags {
+        &self.flags[&(language, side)]
+    }
+
+    /// The flags for work on the whole library: those of C, unless it is all C++.
+    pub(crate) fn link_flags(&self, side: Option<Backend>) -> &Flags {
+        self.flags(
+            self.sources
+                .iter()
+                .map(|source| source.language)
+                .min()
+                .unwrap_or(Language::C),
+            side,
+        )
+    }
+
+    /// The flags with which a tool reads a source as the host compile does.
+    pub(crate) fn parse_flags(&self, language: Language) -> Vec<Arg> {
+        let flags = self.flags(language, None);
+        [
+            &flags.args[..],
+            &[
+                flags.level_flag().into(),
+                "-x".into(),
+                language.name().into(),
+            ],
+        ]
+        .concat()
+    }
+
+    pub(crate) fn tool(&self, tool: Tool) -> Invocation {
+        Invocation::new(&self.context.llvm.tool(tool))
+    }
+
+    /// What follows the name of each symbol that the library defines, so that no other has it.
+    pub(crate) fn symbol_suffix(&self) -> String {
+        format!(".offload.{}", self.id_of(""))
+    }
+
+    /// A number for one of the library's files that is the same in every checkout.
+    pub(crate) fn id_of(&self, path: &str) -> String {
+        short_hash(
+            &[
+                &self.context.package,
+                self.name,
+                &self.context.places.portable(path),
+            ]
+            .join("\0"),
+        )
+    }
+
+    /// The folder for what is made from one of the user's files.
+    pub(crate) fn folder_of(&self, path: &str) -> String {
+        let name = Path::new(path)
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
+        let name: String = name
+            .chars()
+            .take(40)
+            .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+            .collect();
+        format!("sources/{name}-{}", self.id_of(path))
+    }
+}
