@@ -7,8 +7,13 @@ use std::{fs, io};
 
 fn main() -> io::Result<()> {
     let mut hasher = DefaultHasher::new();
-    hash(Path::new("src"), &mut hasher)?;
-    println!("cargo::rerun-if-changed=src");
+    // A released `offload-bindings` lies elsewhere, but then its version is pinned to this one's.
+    for folder in ["src", "../offload-bindings/src"] {
+        if Path::new(folder).is_dir() {
+            hash(Path::new(folder), &mut hasher)?;
+            println!("cargo::rerun-if-changed={folder}");
+        }
+    }
     println!(
         "cargo::rustc-env=OFFLOAD_BUILD_FINGERPRINT={:x}",
         hasher.finish()

@@ -10,7 +10,6 @@
 //!
 //! Each setting of [`Build`] can be given in `Cargo.toml` instead; see [`from_manifest`].
 
-mod bindings;
 mod builder;
 mod compile;
 mod compile_commands;

@@ -43,13 +43,15 @@ struct Handover {
     regions: File,
 }
 
+const HEADER: &str = include_str!("../../include/offload.h");
+
 pub(super) fn plan<'a>(plan: &mut Plan<'a>, library: &'a Library<'a>, parts: &mut Parts) {
     let header = File(format!("{INCLUDE_DIR}/offload.h"));
     let to_write = header.clone();
     plan.step("write offload.h")
         .writes([&header])
-        .key([crate::bindings::HEADER])
-        .call(move |job| job.write(&to_write, crate::bindings::HEADER));
+        .key([HEADER])
+        .call(move |job| job.write(&to_write, HEADER));
 
     let targets = if library.wanted == Wanted::Archive {
         &library.targets[..]

@@ -2,11 +2,10 @@
 
 use super::front_end::Unit;
 use super::{Library, driver};
-use crate::bindings;
 use crate::ir::summary::Summary;
 use crate::plan::{File, Plan};
-use offload_toolchain::Result;
-use std::ffi::OsString;
+use offload_bindings as bindings;
+use offload_toolchain::{Result, Tool};
 use std::path::Path;
 
 /// What `include_kernels!` includes.
@@ -36,12 +35,17 @@ pub(super) fn plan_scan<'a>(
                 .into_iter()
                 .for_each(|file| job.depend_on(file));
             let summary = Summary::parse(&job.read_text(&summary)?);
-            let flags = Vec::from_iter(flags.iter().map(OsString::from));
+            let llvm = &library.context.llvm;
+            let clang = bindings::Clang {
+                library: &llvm.libclang,
+                driver: &llvm.tool(Tool::Clang),
+                resource_dir: &llvm.resource_dir,
+            };
             let package = &job.places().package;
             job.write(
                 &output,
                 bindings::scan(
-                    &library.context.llvm,
+                    clang,
                     package,
                     Path::new(&source.path),
                     &flags,

@@ -1,0 +1,106 @@
+//! The rules that a kernel's model must keep, whatever language it was read from.
+//!
+//! A reader applies each rule as soon as it has filled that part, so that the user hears of the
+//! first fault and not of its consequences.
+
+use crate::model::{Identifier, Layout, NotPod, Parameter, Role, Section, Use, Uses};
+use offload_toolchain::{Diagnostic, Result};
+
+const SHIM: &str = "pass each array as a pointer parameter of its own, through a flat C function that rebuilds the struct (see docs/kernels.md)";
+
+pub(crate) fn refuse<T>(problem: impl Into<String>, help: impl Into<String>) -> Result<T> {
+    Err(Diagnostic::new(problem).help(help))
+}
+
+/// Checks the type of `what`, a parameter or result that is passed by value.
+pub(crate) fn value(what: &str, spelling: &str, layout: Layout) -> Result<()> {
+    let (problem, help) = if layout.has_pointer {
+        ("holds a pointer", SHIM)
+    } else if !layout.by_value {
+        let help = "use `float`, `double` or an integer of the same size";
+        ("Rust cannot pass by value", help)
+    } else if !layout.transparent {
+        ("holds a union", "use a number, or a struct of numbers")
+    } else {
+        return Ok(());
+    };
+    refuse(format!("{what} is a `{spelling}`, which {problem}"), help)
+}
+
+/// Checks the type that the parameter `name` points to.
+pub(crate) fn element(name: &str, spelling: &str, layout: Layout) -> Result<()> {
+    let problem = match layout.not_pod {
+        _ if layout.size == 0 => "has no size",
+        None => return Ok(()),
+        Some(NotPod::Bool) => "holds a `bool`, for which most bytes are invalid",
+        Some(NotPod::Enum) => "holds an enum, for which not every number is valid",
+        Some(NotPod::Pointer) => "holds a pointer",
+        Some(NotPod::Union) => "holds a union",
+        Some(NotPod::Opaque) => "has no equivalent in Rust",
+        Some(NotPod::Padding) => "has padding",
+        Some(NotPod::FlexibleArray) => "has a flexible array member",
+        Some(NotPod::BitFields) => "has bit-fields",
+    };
+    let help = if layout.size == 0 {
+        "point to the type of the elements, or call the function through `sys`"
+    } else if layout.has_pointer {
+        SHIM
+    } else if let Some(NotPod::Padding) = layout.not_pod {
+        "order its fields from the largest to the smallest, and fill each gap with a named field"
+    } else {
+        "use plain numbers, such as `uint8_t` for a `bool` and `int32_t` for an enum"
+    };
+    let message = format!("`{name}` points to `{spelling}`, which {problem}");
+    refuse(message, help)
+}
+
+/// Checks what a function does with the pointer `name`, and decides how to pass it.
+pub(crate) fn uses(name: &str, is_const: bool, uses: &Uses) -> Result<Use> {
+    let error = |message, quote, help| Err(Diagnostic::new(message).note(quote).help(help));
+    if is_const && let Some(quote) = &uses.overwritten_by {
+        let message = format!("`{name}` is `const`, but a clause copies to it");
+        return error(message, quote, "map it with `to`, or remove `const`");
+    }
+    if let (true, Some(quote)) = (uses.is_device_address, &uses.mapped_by) {
+        let message = format!("`{name}` is mapped, and also used as a device address");
+        let help = "remove `is_device_ptr` or `OFFLOAD_DEVICE_LEN`: a mapped pointer takes a `DeviceBuffer` too";
+        return error(message, quote, help);
+    }
+    if uses.is_device_address && uses.sizes_launch {
+        let problem = "is a device address, but the host evaluates a loop bound or a count";
+        let help = "pass that number as a parameter, and loop over indices";
+        return refuse(format!("`{name}` {problem} that uses it"), help);
+    }
+    if let Some(quote) = &uses.left_mapped_by {
+        let message = format!("the mapping of `{name}` outlives the call");
+        let help =
+            "end it with `target exit data`; to keep data on the device, pass a `DeviceBuffer`";
+        return error(message, quote, help);
+    }
+    Ok(match uses {
+        _ if uses.is_device_address => Use::DeviceAddress,
+        _ if uses.on_host && uses.reaches_device => Use::HostAndRegions,
+        _ if uses.on_host => Use::Host,
+        _ if uses.mapped_by.is_none() => Use::RegionsWithoutClause,
+        _ if is_const || !uses.discards_writes => Use::RegionsInPlace,
+        _ => Use::Regions,
+    })
+}
+
+/// Finds the slice that the integer `length` can be taken from. The source calls it `name`.
+pub(crate) fn inferred(name: &str, length: &Identifier, parameters: &[Parameter]) -> Result<Role> {
+    let measures =
+        |s: &Section| s.starts_at_zero() && s.length.expression.parameter() == Some(length);
+    // A slice with no other section is the surest.
+    let surest = (parameters.iter())
+        .filter_map(|parameter| Some((&parameter.name, parameter.pointer()?)))
+        .filter(|(_, pointer)| pointer.rows.is_empty() && pointer.sections.iter().any(measures))
+        .min_by_key(|(_, pointer)| pointer.sections.len());
+    match surest {
+        Some((slice, _)) => Ok(Role::LengthOf(slice.clone())),
+        None => refuse(
+            format!("`{name}` is marked OFFLOAD_INFER, but it is not the extent of any pointer"),
+            format!("remove the mark, or give a pointer `OFFLOAD_LEN({name})`"),
+        ),
+    }
+}

@@ -1,0 +1,100 @@
+//! Writes the file that `include_kernels!` includes, from the model alone.
+
+mod merge;
+pub(crate) mod text;
+mod types;
+mod wrapper;
+
+use crate::model::{Interface, Names, Shape, Type};
+use std::collections::{BTreeMap, HashSet};
+use text::{docs, indent};
+use types::Types;
+
+/// The names and shapes are C's, and the user cannot edit this code.
+const ALLOW: &str = "\
+#[allow(clashing_extern_declarations, dead_code, improper_ctypes, missing_docs, unreachable_pub)]
+#[allow(missing_copy_implementations, missing_debug_implementations, trivial_numeric_casts)]
+#[allow(non_camel_case_types, non_snake_case, non_upper_case_globals, unused)]
+#[allow(unpredictable_function_pointer_comparisons, unused_qualifications, rustdoc::all)]
+#[allow(clippy::all, clippy::nursery, clippy::pedantic, clippy::restriction)]
+";
+
+pub(crate) fn module(
+    library: &str,
+    symbol_suffix: &str,
+    in_place: bool,
+    interfaces: &[Interface],
+) -> String {
+    let classes = merge::classes(interfaces);
+    let mut distinct = BTreeMap::new();
+    for (source, interface) in interfaces.iter().enumerate() {
+        for (ty, class) in interface.types.iter().zip(&classes[source]) {
+            let chosen = distinct.entry(*class).or_insert((source, ty));
+            if let Shape::Incomplete = chosen.1.shape {
+                *chosen = (source, ty);
+            }
+        }
+    }
+    let mut type_names = Names::for_types();
+    type_names.claim("__offload");
+    let names = Vec::from_iter(distinct.values().map(|(_, ty)| type_names.claim(&ty.name)));
+    let named = |source: usize, path: &'static str| {
+        let (names, classes) = (&names, &classes[source]);
+        move |index: usize| format!("{path}{}", names[classes[index]])
+    };
+
+    let (mut values, mut symbols) = (Names::default(), HashSet::new());
+    let (mut declarations, mut wrappers) = (String::new(), String::new());
+    for (source, interface) in interfaces.iter().enumerate() {
+        let (in_sys, outside) = (Types(&named(source, "")), Types(&named(source, "sys::")));
+        for function in (interface.functions.iter()).filter(|f| symbols.insert(&f.symbol)) {
+            let (own, docs) = (values.claim(&function.name), docs(&function.comment));
+            let symbol = format!("{}{symbol_suffix}", function.symbol);
+            let signature = in_sys.signature(&function.signature, &function.parameter_names);
+            declarations += &format!("{docs}#[link_name = {symbol:?}]\npub fn {own}{signature};\n");
+            if let Some(kernel) = &function.kernel {
+                wrappers += &match &*docs {
+                    "" => format!(
+                        "\n/// Runs the C function `{}` on a device.\n",
+                        function.name
+                    ),
+                    docs => format!("\n{docs}"),
+                };
+                wrappers += &wrapper::wrapper(outside, &function.name, &own, kernel);
+            }
+        }
+    }
+
+    let mut sys = "use super::__offload;\n\n".to_owned();
+    for ((source, ty), own) in distinct.values().zip(&names) {
+        sys += &docs(&ty.comment);
+        sys += &Types(&named(*source, "")).definition(&own.to_string(), &ty.shape);
+        for (name, value) in ty.shape.enumerators() {
+            let value = match ty.shape {
+                Shape::Enum(Type::Bool, _) => (*value != 0).to_string(),
+                _ => value.to_string(),
+            };
+            sys += &format!("pub const {}: {own} = {value};\n", values.claim(name));
+        }
+        sys.push('\n');
+    }
+    sys += &format!("__offload::foreign! {{\n{}}}\n", indent(&declarations));
+    if !wrappers.is_empty() {
+        // In a module of their own, the user's constants cannot clash with their parameters.
+        let descriptor = format!("offload_library{symbol_suffix}");
+        let items = format!(
+            "use super::__offload::{{self, Int, Use}};\nuse super::sys;\n\n\
+             const __IN_PLACE: bool = {in_place};\n__offload::library!(__library, {descriptor:?});\n{wrappers}"
+        );
+        wrappers = format!(
+            "\n#[allow(unused_imports, unreachable_pub, clippy::pub_use, clippy::wildcard_imports)]\npub use self::__wrappers::*;\n\n{ALLOW}mod __wrappers {{\n{}}}\n",
+            indent(&items)
+        );
+    }
+    format!(
+        "// Written by offload-build for the library {library:?}.\n\n\
+         /// Raw bindings to the library's C functions, and the types that they use.\n\
+         {ALLOW}pub mod sys {{\n{}}}\n{wrappers}",
+        indent(&sys)
+    )
+}

@@ -1,0 +1,130 @@
+//! A marked function: its parameters, their extents and uses, and its conditions.
+
+use super::{Bound, Identifier, Type};
+use serde::{Deserialize, Serialize};
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Kernel {
+    pub is_safe: bool,
+    pub parameters: Vec<Parameter>,
+    pub result: Option<Type>,
+    /// None of them may be zero in a call.
+    pub conditions: Vec<Bound>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Parameter {
+    pub name: Identifier,
+    /// For a pointer, the type of its elements.
+    pub ty: Type,
+    pub role: Role,
+}
+
+impl Parameter {
+    pub(crate) fn pointer(&self) -> Option<&Pointer> {
+        match &self.role {
+            Role::Pointer(pointer) => Some(pointer),
+            _ => None,
+        }
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) enum Role {
+    Value,
+    /// It is taken from the slice of this name.
+    LengthOf(Identifier),
+    Pointer(Pointer),
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Pointer {
+    pub is_const: bool,
+    /// The extent is the furthest of their ends.
+    pub sections: Vec<Section>,
+    /// The run-time lengths of the rows that sections count, for an array of variable arrays.
+    pub rows: Vec<Bound>,
+    /// How many elements each reduction copies. `None` stands for all.
+    pub reductions: Vec<Option<Bound>>,
+    pub usage: Use,
+}
+
+impl Pointer {
+    /// Whether it points to one value, and so becomes a reference.
+    pub(crate) fn is_single(&self) -> bool {
+        let is_first = |s: &Section| s.starts_at_zero() && s.length.value() == Some(1);
+        self.usage != Use::DeviceAddress
+            && self.rows.is_empty()
+            && self.sections.iter().all(is_first)
+    }
+
+    /// Whether a longer slice is an error.
+    pub(crate) fn is_exact(&self) -> bool {
+        self.sections.iter().any(Section::starts_at_zero)
+    }
+}
+
+/// A run of elements.
+#[derive(PartialEq, Deserialize, Serialize)]
+pub(crate) struct Section {
+    pub start: Bound,
+    pub length: Bound,
+}
+
+impl Section {
+    pub(crate) fn first(length: Bound) -> Self {
+        let start = Bound::int(0);
+        Self { start, length }
+    }
+
+    pub(crate) fn starts_at_zero(&self) -> bool {
+        self.start.value() == Some(0)
+    }
+}
+
+/// What a function does with one of its pointers. Each text quotes the source, for an error.
+#[derive(Default)]
+pub(crate) struct Uses {
+    /// The host reads or writes through it, or hands it on.
+    pub on_host: bool,
+    /// Its data may be mapped, here or in a function that it is handed to.
+    pub reaches_device: bool,
+    /// The host follows it to count a region's iterations or threads.
+    pub sizes_launch: bool,
+    pub is_device_address: bool,
+    /// Something that the device writes may never be copied to the host.
+    pub discards_writes: bool,
+    pub mapped_by: Option<String>,
+    /// A mapping that must copy to the host's data.
+    pub overwritten_by: Option<String>,
+    /// A mapping that nothing ends.
+    pub left_mapped_by: Option<String>,
+}
+
+/// How a pointer is passed. The variants are those of the runtime's `Use`, under the same names.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize)]
+pub(crate) enum Use {
+    DeviceAddress,
+    Host,
+    HostAndRegions,
+    Regions,
+    RegionsInPlace,
+    RegionsWithoutClause,
+}
+
+/// The memory that a parameter can take.
+pub(crate) enum Memory {
+    Any,
+    Host,
+    Device,
+}
+
+impl Use {
+    pub(crate) fn memory(self) -> Memory {
+        match self {
+            Self::DeviceAddress => Memory::Device,
+            Self::Host | Self::HostAndRegions => Memory::Host,
+            Self::Regions | Self::RegionsInPlace | Self::RegionsWithoutClause => Memory::Any,
+        }
+    }
+}

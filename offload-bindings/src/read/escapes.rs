@@ -1,0 +1,62 @@
+//! Refuses a function whose work may leave the caller's device, or outlive the call.
+
+use super::body::{Body, Clause, Directive};
+use super::declarations::is_declaration;
+use super::libclang::Cursor;
+use crate::check::refuse;
+use offload_toolchain::Result;
+
+const CALLER_CHOOSES: &str = "remove it: the Rust caller chooses the device";
+
+pub(super) fn check(function: Cursor, body: &Body) -> Result<()> {
+    if !body.mentions("omp_set_default_device").is_empty() {
+        return refuse("it calls `omp_set_default_device`", CALLER_CHOOSES);
+    }
+    if let Some(name) = thread_starter(function, body) {
+        let problem =
+            format!("it uses `{name}`, and a new thread would not use the caller's device");
+        let help = "call it from several Rust threads, or use `#pragma omp parallel`, whose threads inherit the device";
+        return refuse(problem, help);
+    }
+    body.directives.iter().try_for_each(|directive| {
+        check_directive(body, directive).map_err(|error| error.note(body.quote(directive)))
+    })
+}
+
+fn check_directive(body: &Body, directive: &Directive) -> Result<()> {
+    if directive.is_target() && directive.has("device") {
+        return refuse("it has a `device` clause", CALLER_CHOOSES);
+    }
+    let is_target_if = |c: &Clause| c.name == "if" && (c.modifiers.is_empty() || c.has("target"));
+    if directive.is_target() && directive.clauses.iter().any(is_target_if) {
+        let help = "remove it, since the Rust caller chooses the device, or narrow it, as in `if(parallel: ...)`";
+        return refuse("it has an `if` clause that applies to `target`", help);
+    }
+    let is_deferred = (directive.is_target() && directive.has("nowait"))
+        || directive.word(0) == "task"
+        || directive.has("nogroup");
+    if is_deferred && !body.waits_for(directive) {
+        let help = "remove `nowait`, or end the function with `#pragma omp taskwait`; to overlap calls, make them from several threads";
+        return refuse("it starts work that may outlive the call", help);
+    }
+    Ok(())
+}
+
+/// A name in the host's code that starts a thread.
+fn thread_starter<'b>(function: Cursor, body: &'b Body) -> Option<&'b str> {
+    let tokens = &body.tokens;
+    let is_variable = |name: &str| {
+        let declares = |at: usize| is_declaration(tokens, at);
+        function.parameters().iter().any(|p| p.name() == name)
+            || body.mentions(name).into_iter().any(declares)
+    };
+    let starts_thread = |at: &usize| match (tokens.before(*at), tokens.at(*at), tokens.at(at + 1)) {
+        ("." | "->", _, _) | (_, _, "::") => false,
+        (_, "pthread_create" | "thrd_create", _) => true,
+        (before, name @ ("thread" | "jthread" | "async"), _) => {
+            before == "::" || !is_variable(name)
+        }
+        _ => false,
+    };
+    body.host_code().find(starts_thread).map(|at| tokens.at(at))
+}

@@ -1,0 +1,153 @@
+//! Fills a `Kernel` from a marked function. Each mark gets its meaning here.
+
+use super::body::Body;
+use super::expression::Scope;
+use super::globals::Globals;
+use super::libclang::{Cursor, Kind};
+use super::marks::{Mark, Marks};
+use super::types::Types;
+use super::{escapes, layout, pointer};
+use crate::check::{self, refuse};
+use crate::model::{Bound, Kernel, Names, Parameter, Role, Type};
+use offload_toolchain::{Diagnostic, Result};
+
+pub(super) fn is_marked(marks: &Marks) -> bool {
+    marks.has("safe", None) || marks.has("unsafe", None)
+}
+
+/// Whether a function has a mark that only a wrapper can act on.
+pub(super) fn needs_wrapper(marks: &Marks) -> bool {
+    let mut of_parameters = marks.named("infer").chain(marks.named("len"));
+    marks.has("requires", None) || of_parameters.any(|mark| mark.parameter.is_some())
+}
+
+/// Adds the start of every error about `function`. `culprit` gives it a line.
+pub(super) fn blame(function: Cursor, culprit: Cursor) -> impl Fn(Diagnostic) -> Diagnostic {
+    move |error| {
+        error.context(format!(
+            "{}: cannot wrap `{}`",
+            culprit.place(),
+            function.name()
+        ))
+    }
+}
+
+/// The kernel that `function` defines.
+pub(super) fn read<'u>(
+    types: &mut Types,
+    globals: &Globals<'u>,
+    function: Cursor<'u>,
+    marks: &Marks<'u>,
+) -> Result<Kernel> {
+    let body = Body::new(&function.printed());
+    check_signature(function, marks)
+        .and_then(|()| escapes::check(function, &body))
+        .map_err(blame(function, function))?;
+
+    let (cursors, mut names) = (function.parameters(), Names::default());
+    let names = Vec::from_iter(cursors.iter().map(|cursor| match &*cursor.name() {
+        "" => names.claim("unnamed"),
+        name => names.claim(name),
+    }));
+    let scope = Scope {
+        globals,
+        parameters: &cursors,
+        names: &names,
+        body: Some(&body),
+    };
+    let hint = format!("{}_type", function.name());
+
+    let mut parameters = Vec::new();
+    for (index, name) in names.iter().cloned().enumerate() {
+        let (ty, role) = parameter(types, &hint, index, marks, &body, scope)
+            .map_err(blame(function, cursors[index]))?;
+        parameters.push(Parameter { name, ty, role });
+    }
+    for index in (0..cursors.len()).filter(|index| marks.has("infer", Some(*index))) {
+        parameters[index].role =
+            check::inferred(&cursors[index].name(), &names[index], &parameters)
+                .map_err(blame(function, cursors[index]))?;
+    }
+    let conditions = marks.named("requires").filter(|m| m.parameter.is_none());
+    let conditions = conditions.map(|mark| {
+        argument("OFFLOAD_REQUIRES", mark, scope).map_err(blame(function, mark.declaration))
+    });
+    let result = function.ty().result();
+    Ok(Kernel {
+        is_safe: marks.has("safe", None),
+        parameters,
+        conditions: conditions.collect::<Result<_>>()?,
+        result: (!result.is(Kind::Void)).then(|| types.read(result, &hint)),
+    })
+}
+
+fn check_signature(function: Cursor, marks: &Marks) -> Result<()> {
+    if marks.has("safe", None) && marks.has("unsafe", None) {
+        let problem = "it is marked both OFFLOAD_SAFE and OFFLOAD_UNSAFE";
+        return refuse(problem, "keep one of the two");
+    }
+    if function.ty().is_variadic() {
+        let help = "name each parameter, or call it through `sys`";
+        return refuse("it is variadic", help);
+    }
+    let result = function.ty().result();
+    match result.canonical().kind() {
+        Kind::Void => Ok(()),
+        Kind::Pointer | Kind::Reference => {
+            let help = "return an index, or write to an output parameter";
+            refuse("it returns a pointer", help)
+        }
+        _ => check::value("its result", &result.spelling(), layout::of(result)),
+    }
+}
+
+fn parameter<'u>(
+    types: &mut Types,
+    hint: &str,
+    index: usize,
+    marks: &Marks<'u>,
+    body: &Body,
+    scope: Scope<'_, 'u>,
+) -> Result<(Type, Role)> {
+    let (name, ty) = (scope.parameters[index].name(), scope.parameters[index].ty());
+    let (kind, len) = (ty.canonical().kind(), marks.get("len", Some(index)));
+    if marks.has("infer", Some(index)) && !matches!(kind, Kind::Integer { .. } | Kind::Char { .. })
+    {
+        let problem = format!("`{name}` is marked OFFLOAD_INFER, but it is not an integer");
+        return refuse(
+            problem,
+            "put the mark before the parameter that holds a length",
+        );
+    }
+    if let Kind::Pointer | Kind::Reference | Kind::Array | Kind::Function = kind {
+        let len = (len
+            .map(|len| argument("OFFLOAD_LEN", len, scope))
+            .transpose())
+        .map_err(|error| error.context(format_args!("the extent of `{name}` is unknown")))?;
+        let is_device_address = marks.has("device", Some(index));
+        let (element, pointer) = pointer::read(&name, ty, len, is_device_address, body, scope)?;
+        return Ok((types.read(element, hint), Role::Pointer(pointer)));
+    }
+    if len.is_some() {
+        let help = "put the mark after the name of the pointer that it measures";
+        return refuse(
+            format!("`{name}` has an OFFLOAD_LEN, but it is not a pointer"),
+            help,
+        );
+    }
+    check::value(&format!("`{name}`"), &ty.spelling(), layout::of(ty))?;
+    Ok((types.read(ty, hint), Role::Value))
+}
+
+/// The value of the argument of `mark`, which the user wrote as the macro `written`.
+fn argument<'u>(written: &str, mark: &Mark<'u>, scope: Scope<'_, 'u>) -> Result<Bound> {
+    let (parameters, text) = (&mark.declaration.parameters(), &mark.argument);
+    let scope = Scope {
+        parameters,
+        ..scope.on_entry()
+    };
+    scope.read_text(text).map_err(|why| {
+        Diagnostic::new(format!("`{written}({text})` cannot be checked: {why}"))
+            .help("use only integer parameters, constants and C's operators; pass any other value as a parameter")
+    })
+}

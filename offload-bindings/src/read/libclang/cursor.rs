@@ -1,0 +1,236 @@
+//! Declarations, statements and expressions.
+
+use super::{TranslationUnit, Type, ask, call, ffi};
+use std::ffi::c_int;
+
+/// What a cursor is, as far as we tell cursors apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Node {
+    /// The file, a namespace or an `extern "C"` block.
+    Scope,
+    Struct,
+    Union,
+    Enum,
+    Typedef,
+    Variable,
+    Annotation,
+    Function,
+    FunctionTemplate,
+    ClassTemplate,
+    Enumerator,
+    Method,
+    Constructor,
+    Destructor,
+    Base,
+    Other,
+}
+
+/// A node of the syntax tree.
+#[derive(Clone, Copy)]
+pub(crate) struct Cursor<'u> {
+    unit: &'u TranslationUnit,
+    raw: ffi::Cursor,
+}
+
+const CONTINUE: c_int = 1;
+
+pub(super) extern "C" fn collect(cursor: ffi::Cursor, list: ffi::Handle) -> c_int {
+    // SAFETY: every caller hands libclang a pointer to its own vector.
+    unsafe { &mut *list.cast::<Vec<ffi::Cursor>>() }.push(cursor);
+    CONTINUE
+}
+
+impl<'u> Cursor<'u> {
+    pub(super) fn new(unit: &'u TranslationUnit, raw: ffi::Cursor) -> Self {
+        Self { unit, raw }
+    }
+
+    fn other(self, raw: ffi::Cursor) -> Option<Self> {
+        (call!(self.unit, Cursor_isNull(raw)) == 0).then(|| Self::new(self.unit, raw))
+    }
+
+    pub(crate) fn node(self) -> Node {
+        match self.raw.kind {
+            1 | 22 | 23 | 300 | 350 => Node::Scope,
+            2 | 4 => Node::Struct,
+            3 => Node::Union,
+            5 => Node::Enum,
+            9 => Node::Variable,
+            20 | 36 => Node::Typedef,
+            30 => Node::FunctionTemplate,
+            31 => Node::ClassTemplate,
+            406 => Node::Annotation,
+            7 => Node::Enumerator,
+            8 => Node::Function,
+            21 => Node::Method,
+            24 => Node::Constructor,
+            25 => Node::Destructor,
+            44 => Node::Base,
+            _ => Node::Other,
+        }
+    }
+
+    pub(crate) fn children(self) -> Vec<Self> {
+        extern "C" fn visit(child: ffi::Cursor, _: ffi::Cursor, list: ffi::Handle) -> c_int {
+            collect(child, list)
+        }
+        Self::visited(self.unit, |list| ask!(self, visitChildren(visit, list)))
+    }
+
+    /// The cursors that `visit` has libclang hand to `collect`.
+    pub(super) fn visited(
+        unit: &'u TranslationUnit,
+        visit: impl Fn(ffi::Handle) -> u32,
+    ) -> Vec<Self> {
+        let mut list = Vec::<ffi::Cursor>::new();
+        visit((&raw mut list).cast());
+        list.into_iter().map(|raw| Self::new(unit, raw)).collect()
+    }
+
+    /// The same number for every declaration of one thing.
+    pub(crate) fn identity(self) -> usize {
+        ask!(self, getCanonicalCursor()).data[0] as usize
+    }
+
+    pub(crate) fn name(self) -> String {
+        self.unit.text(ask!(self, getCursorSpelling()))
+    }
+
+    /// A function's name in the object file.
+    pub(crate) fn symbol(self) -> String {
+        self.unit.text(ask!(self, Cursor_getMangling()))
+    }
+
+    /// The comment in front of a declaration, with its markers.
+    pub(crate) fn comment(self) -> String {
+        if self.is_in_system_header() {
+            return String::new();
+        }
+        self.unit.text(ask!(self, Cursor_getRawCommentText()))
+    }
+
+    pub(crate) fn ty(self) -> Type<'u> {
+        Type::new(self.unit, ask!(self, getCursorType()))
+    }
+
+    pub(crate) fn definition(self) -> Option<Self> {
+        self.other(ask!(self, getCursorDefinition()))
+    }
+
+    /// A declaration as clang prints it: with its body and directives, and without macros.
+    pub(crate) fn printed(self) -> String {
+        let default_policy = std::ptr::null_mut();
+        self.unit
+            .text(ask!(self, getCursorPrettyPrinted(default_policy)))
+    }
+
+    /// The value of a `const` integer variable.
+    pub(crate) fn constant_value(self) -> Option<i128> {
+        const INTEGER: c_int = 1;
+        let variable = self.definition().unwrap_or(self);
+        let result = ask!(variable, Cursor_Evaluate());
+        if result.is_null() {
+            return None;
+        }
+        let value = match call!(self.unit, EvalResult_isUnsignedInt(result)) {
+            0 => call!(self.unit, EvalResult_getAsLongLong(result)).into(),
+            _ => call!(self.unit, EvalResult_getAsUnsigned(result)).into(),
+        };
+        let is_integer = call!(self.unit, EvalResult_getKind(result)) == INTEGER;
+        call!(self.unit, EvalResult_dispose(result));
+        (is_integer && self.ty().is_const()).then_some(value)
+    }
+
+    /// The template that this was instantiated from.
+    pub(crate) fn template(self) -> Option<Self> {
+        self.other(ask!(self, getSpecializedCursorTemplate()))
+    }
+
+    pub(crate) fn parameters(self) -> Vec<Self> {
+        (0..ask!(self, Cursor_getNumArguments()))
+            .filter_map(|n| self.other(ask!(self, Cursor_getArgument(n as u32))))
+            .collect()
+    }
+
+    /// Whether a struct, union or enum has neither a tag nor a typedef to name it.
+    pub(crate) fn is_anonymous(self) -> bool {
+        ask!(self, Cursor_isAnonymous()) != 0
+    }
+
+    pub(crate) fn offset_in_bits(self) -> Option<u64> {
+        ask!(self, Cursor_getOffsetOfField()).try_into().ok()
+    }
+
+    pub(crate) fn bit_width(self) -> Option<u64> {
+        ask!(self, getFieldDeclBitWidth()).try_into().ok()
+    }
+
+    /// What a typedef stands for.
+    pub(crate) fn aliased(self) -> Type<'u> {
+        Type::new(self.unit, ask!(self, getTypedefDeclUnderlyingType()))
+    }
+
+    /// The integer type that holds an enum.
+    pub(crate) fn enum_integer(self) -> Type<'u> {
+        Type::new(self.unit, ask!(self, getEnumDeclIntegerType())).canonical()
+    }
+
+    pub(crate) fn enumerator_value(self, signed: bool) -> i128 {
+        if signed {
+            ask!(self, getEnumConstantDeclValue()).into()
+        } else {
+            ask!(self, getEnumConstantDeclUnsignedValue()).into()
+        }
+    }
+
+    pub(crate) fn is_scoped_enum(self) -> bool {
+        ask!(self, EnumDecl_isScoped()) != 0
+    }
+
+    pub(crate) fn is_const_method(self) -> bool {
+        ask!(self, CXXMethod_isConst()) != 0
+    }
+
+    /// Whether a member is private or protected.
+    pub(crate) fn is_hidden(self) -> bool {
+        ask!(self, getCXXAccessSpecifier()) > 1
+    }
+
+    /// Whether this member keeps its class from being copied and passed as plain bytes.
+    pub(crate) fn gives_identity(self) -> bool {
+        let is_virtual = || ask!(self, CXXMethod_isVirtual()) != 0;
+        let is_custom = || ask!(self, CXXMethod_isDefaulted()) == 0;
+        let copies = || {
+            ask!(self, CXXConstructor_isCopyConstructor()) != 0
+                || ask!(self, CXXConstructor_isMoveConstructor()) != 0
+        };
+        match self.node() {
+            Node::Base => true,
+            Node::Method => is_virtual(),
+            Node::Destructor => is_virtual() || is_custom(),
+            Node::Constructor => copies() && is_custom(),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn is_in_system_header(self) -> bool {
+        let location = ask!(self, getCursorLocation());
+        call!(self.unit, Location_isInSystemHeader(location)) != 0
+    }
+
+    /// `file:line`, relative to the package where it can be.
+    pub(crate) fn place(self) -> String {
+        let location = ask!(self, getCursorLocation());
+        let mut file = std::mem::MaybeUninit::uninit();
+        let (mut line, mut column) = (0, 0);
+        call!(
+            self.unit,
+            getPresumedLocation(location, file.as_mut_ptr(), &mut line, &mut column)
+        );
+        // SAFETY: libclang writes the name even for an invalid location.
+        let file = self.unit.text(unsafe { file.assume_init() });
+        let file = std::path::Path::new(&file);
+        let file = file.strip_prefix(&self.unit.cwd).unwrap_or(file);
+        format!("{}:{line}", file.display())
+    }
+}

@@ -1,0 +1,65 @@
+//! Collects the marks of `offload.h`, without knowing what any of them means.
+
+use super::libclang::{Cursor, Node};
+
+/// The annotation `offload:NAME ARGUMENT`.
+pub(super) struct Mark<'u> {
+    name: String,
+    /// The position of the parameter that it is on. `None` stands for the function.
+    pub parameter: Option<usize>,
+    pub argument: String,
+    /// The argument uses the parameter names of this declaration.
+    pub declaration: Cursor<'u>,
+}
+
+/// The marks of all declarations of one function.
+pub(super) struct Marks<'u>(Vec<Mark<'u>>);
+
+impl<'u> Marks<'u> {
+    /// A later declaration inherits the marks of earlier ones, so `declarations` are in order.
+    pub(super) fn of(declarations: &[Cursor<'u>]) -> Self {
+        let mut marks = Self(Vec::new());
+        for &declaration in declarations {
+            marks.add(declaration, None, declaration);
+            for (position, cursor) in declaration.parameters().into_iter().enumerate() {
+                marks.add(declaration, Some(position), cursor);
+            }
+        }
+        marks
+    }
+
+    fn add(&mut self, declaration: Cursor<'u>, parameter: Option<usize>, marked: Cursor) {
+        let children = marked.children().into_iter();
+        for annotation in children
+            .filter(|c| c.node() == Node::Annotation)
+            .map(Cursor::name)
+        {
+            let Some(text) = annotation.strip_prefix("offload:") else {
+                continue;
+            };
+            let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
+            if !(self.named(name)).any(|m| m.parameter == parameter && m.argument == argument) {
+                let (name, argument) = (name.to_owned(), argument.to_owned());
+                self.0.push(Mark {
+                    name,
+                    parameter,
+                    argument,
+                    declaration,
+                });
+            }
+        }
+    }
+
+    pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &Mark<'u>> {
+        self.0.iter().filter(move |mark| mark.name == name)
+    }
+
+    /// The first mark of this name on a parameter, or on the function for `None`.
+    pub(super) fn get(&self, name: &str, parameter: Option<usize>) -> Option<&Mark<'u>> {
+        self.named(name).find(|mark| mark.parameter == parameter)
+    }
+
+    pub(super) fn has(&self, name: &str, parameter: Option<usize>) -> bool {
+        self.get(name, parameter).is_some()
+    }
+}

@@ -1,0 +1,360 @@
+//! Sources through the real libclang. `tests/safe` compiles and runs what is generated.
+
+use super::*;
+use offload_toolchain::{Host, Llvm, Tool};
+use std::fs;
+use std::sync::LazyLock;
+
+/// The bindings of a source that defines `f`.
+fn bind(file: &str, source: &str) -> Result<Generated> {
+    static LLVM: LazyLock<Llvm> = LazyLock::new(|| Host::current().and_then(Llvm::find).unwrap());
+    let dir = tempfile::tempdir().unwrap();
+    fs::write(dir.path().join(file), source).unwrap();
+    let include = concat!(
+        "-I",
+        env!("CARGO_MANIFEST_DIR"),
+        "/../offload-build/include"
+    );
+    let flags = ["-fopenmp", include, "-includeoffload.h"].map(String::from);
+    let clang = Clang {
+        library: &LLVM.libclang,
+        driver: &LLVM.tool(Tool::Clang),
+        resource_dir: &LLVM.resource_dir,
+    };
+    let defined = ["f".to_owned()];
+    let interface = scan(clang, dir.path(), Path::new(file), &flags, &defined, true)?;
+    generate("library", ".suffix", true, &[interface])
+}
+
+/// A marked function of `n` and `a`. In its body `@` starts a directive, and `$` ends it.
+fn kernel(body: &str) -> String {
+    let body = body.replace('@', "\n#pragma omp ").replace('$', "\n");
+    format!("OFFLOAD_SAFE void f(int n, float *a) {{ {body} }}")
+}
+
+fn report(file: &str, sources: impl IntoIterator<Item = String>) -> String {
+    let outcome = |source: String| match bind(file, &source) {
+        Ok(_) => panic!("it was accepted: {source}"),
+        Err(error) => format!("{source}\n=> {error}\n\n"),
+    };
+    sources.into_iter().map(outcome).collect()
+}
+
+#[test]
+fn refuses_signatures_that_cannot_be_checked() {
+    let sources = [
+        "OFFLOAD_SAFE void f(int n,\n float *a) {}",
+        "struct s { float *p; }; OFFLOAD_SAFE void f(struct s v) {}",
+        "struct s { float *p; }; OFFLOAD_SAFE void f(struct s *v OFFLOAD_LEN(1)) {}",
+        "struct s { char c; int i; }; OFFLOAD_SAFE void f(struct s v[2]) {}",
+        "OFFLOAD_SAFE void f(_Bool flags[2]) {}",
+        "enum e { A }; OFFLOAD_SAFE void f(enum e kinds[2]) {}",
+        "OFFLOAD_SAFE void f(void *bytes OFFLOAD_LEN(1)) {}",
+        "OFFLOAD_SAFE void f(long double x) {}",
+        "OFFLOAD_SAFE float *f(void) { return 0; }",
+        "OFFLOAD_SAFE void f(int n, ...) {}",
+        "OFFLOAD_SAFE static void g(void) {}",
+        "OFFLOAD_SAFE OFFLOAD_UNSAFE void f(void) {}",
+        "OFFLOAD_SAFE void f(OFFLOAD_INFER int n, float *a OFFLOAD_LEN(n + 1)) {}",
+        "OFFLOAD_SAFE void f(OFFLOAD_INFER float x) {}",
+        "OFFLOAD_SAFE void f(int n OFFLOAD_LEN(1)) {}",
+        "OFFLOAD_SAFE void f(float *a OFFLOAD_LEN(m)) {}",
+        "OFFLOAD_SAFE OFFLOAD_REQUIRES(x > 0) void f(float x) {}",
+        "OFFLOAD_SAFE void f(const float *a) {\n#pragma omp target map(from: a[0:1])\n;}",
+    ];
+    insta::assert_snapshot!(report("k.c", sources.map(str::to_owned)));
+}
+
+#[test]
+fn refuses_bodies_that_cannot_be_checked() {
+    let bodies = [
+        "n /= 2; @target map(a[0:n])$;",
+        "{ int n = 3; @target map(a[0:n])$; }",
+        "int *p = &n; @target map(a[0:n])$;",
+        "while (n) { @target map(a[0:n])$; n--; }",
+        "@target map(n)$ n = 9; @target map(a[0:n])$;",
+        "a++; @target map(a[0:n])$;",
+        "for (int i = 0; i < n; i++) { @target map(a[i:1])$; }",
+        "int g(int); @target map(a[0:g(n)])$;",
+        "@target map(a[0:(int)a[0]])$;",
+        "@target map(a[0:0])$;",
+        "@target map(a[0:n])$; @target map((a + n)[0:2])$;",
+        "int thrd_create(void); thrd_create(); @target map(a[0:n])$;",
+        "@target map(a[0:n]) device(0)$;",
+        "@target parallel map(a[0:n]) if(n > 9)$;",
+        "@target map(a[0:n]) nowait$;",
+        "@target map(a[0:n]) nowait$; if (n) { @taskwait$ }",
+        "@target enter data map(to: a[0:n])$",
+        "@target map(a[0:n])$; @target is_device_ptr(a)$;",
+    ];
+    insta::assert_snapshot!(report("k.c", bodies.map(kernel)));
+}
+
+#[test]
+fn refuses_changes_through_cpp_references() {
+    for change in [
+        "grow(n);",
+        "int &alias = n; alias++;",
+        "auto g = [&] { n++; }; g();",
+    ] {
+        let function = kernel(&format!("{change} @target map(a[0:n])$;"));
+        let error = report(
+            "k.cpp",
+            [format!("void grow(int &); extern \"C\" {function}")],
+        );
+        assert!(error.contains("changes or shadows `n`"), "{error}");
+    }
+    assert!(report("k.cpp", [kernel("")]).contains("C linkage"));
+}
+
+/// The wrapper of a C++ function of `n`, `a` and the struct `s`.
+fn bind_cpp(body: &str) -> Result<Generated> {
+    const PRELUDE: &str = "
+        struct S { int n, dims[2]; float w[2]; void pad(); int get() const; int &operator[](int); };
+        struct Guard { Guard(int &); }; struct Holder { int &held; };
+        template <class T> struct Box { Box(); Box(T &); void grow(T &); };
+        void by_value(S); void by_reference(S &); void fill(int *); void use(float *);
+        extern void (*hook)(int &);
+        # 1 \"std\" 3
+        namespace std {
+        template <class T> struct vector { vector(int); void swap(int); };
+        template <class T> void data(T &); template <class T> void count(T &);
+        template <class T> void swap(T &, T &);
+        struct thread { thread(); static int hardware_concurrency(); }; void async();
+        }
+        # 1 \"k.cpp\"\n";
+    let function = kernel(body).replacen("int n", "S s, int n", 1);
+    bind("k.cpp", &format!("{PRELUDE} extern \"C\" {function}"))
+}
+
+#[test]
+fn sees_each_way_to_change_a_bound() {
+    for (change, bound) in [
+        ("s.pad();", "s.n"),
+        ("s[0] = 9;", "s.n"),
+        ("by_reference(s);", "s.n"),
+        ("@target$ s.n *= 9;", "s.n"),
+        ("@target$ s.pad();", "s.n"),
+        ("auto &[x, y, z] = s; x++;", "s.n"),
+        ("s.dims[1]++;", "s.dims[1]"),
+        ("fill(s.dims);", "s.dims[1]"),
+        ("for (int &d : s.dims) d++;", "s.dims[1]"),
+        ("auto up = [](int &v) { v++; }; up(n);", "n"),
+        ("auto up = [](int, auto &&v) { v++; }; up(0, n);", "n"),
+        ("[](int &v) { v++; }(n);", "n"),
+        ("[&v = n] { v++; }();", "n"),
+        ("hook(n);", "n"),
+        ("(*hook)(n);", "n"),
+        ("Guard guard(n);", "n"),
+        ("Holder holder{n};", "n"),
+        ("Box<int> box(n);", "n"),
+        ("Box<int> box; box.grow(n);", "n"),
+        ("int &alias{n}; alias++;", "n"),
+        ("int m = 1; using namespace std; swap(n, m);", "n"),
+        ("{ n++; int n = 1; }", "n"),
+        ("int m = n; { m++; }", "m"),
+    ] {
+        let error = bind_cpp(&format!("{change} @target map(a[0:{bound}])$;")).err();
+        let error = error.map(|error| error.to_string()).unwrap_or_default();
+        assert!(error.contains("changes or shadows"), "{change}\n{error}");
+    }
+}
+
+#[test]
+fn reads_bounds_that_nothing_changes() {
+    for (before, bound, extent) in [
+        (
+            "std::vector<float> data(n), count(n); data.swap(n);",
+            "n",
+            "n",
+        ),
+        (
+            "auto twice = [](int v) { return 2 * v; }; twice(n);",
+            "n",
+            "n",
+        ),
+        (
+            "int all[] = {n, n}; (void)(long)(n); { int n = 0; n++; }",
+            "n",
+            "n",
+        ),
+        (
+            "s.get(); by_value(s); S t = s; use(s.w); (void)s;",
+            "s.n",
+            "s.n",
+        ),
+        ("@target firstprivate(s)$ s.n++;", "s.n", "s.n"),
+        ("const int m{n * 2}, k(m + 1);", "k", "n * 2 + 1"),
+        ("enum { A, B, K = 4 };", "n * K + B", "n * 4 + 1"),
+        ("{ int m = 1; } int m = n;", "m", "n"),
+        (
+            "std::thread::hardware_concurrency();",
+            "s.dims[0] * s.dims[1]",
+            "s.dims[0] * s.dims[1]",
+        ),
+    ] {
+        let bound = bind_cpp(&format!("{before} @target map(a[0:{bound}])$;"));
+        let text = bound.map_or_else(|error| error.to_string(), |bound| bound.code);
+        assert!(
+            text.contains(&format!("`a` has `{extent}` elements")),
+            "{before}\n{text}"
+        );
+    }
+}
+
+#[test]
+fn refuses_threads_that_would_lose_the_device() {
+    for start in [
+        "std::thread t;",
+        "using namespace std; thread t;",
+        "std::async();",
+    ] {
+        let error = bind_cpp(&format!("{start} @target map(a[0:n])$;")).err();
+        assert!(
+            error.is_some_and(|error| error.to_string().contains("a new thread")),
+            "{start}"
+        );
+    }
+}
+
+#[test]
+fn checks_the_size_of_each_reduction() {
+    for body in [
+        "@target teams reduction(+: a[0:n])$;",
+        "@target map(a[0:n])$ @parallel reduction(+: a[0:n])$;",
+        "@target map(a[0:n])$; @parallel reduction(+: a[0:n / 2])$;",
+    ] {
+        let code = bind("k.c", &kernel(body)).unwrap().code;
+        assert!(code.contains("check.reduces(&a"), "{code}");
+    }
+}
+
+#[test]
+fn classifies_what_a_function_does_with_a_pointer() {
+    let cases = [
+        (
+            "@target map(a[0:n])$ if (n) a[0] = 1; else a[1] = n--;",
+            "RegionsInPlace",
+        ),
+        (
+            "@target data map(a[0:n])$ { @target map(to: a[:n])$; } n = 0;",
+            "RegionsInPlace",
+        ),
+        (
+            "@target parallel map(a[0:n]) if(parallel: n > 9) nowait$; @taskwait$",
+            "RegionsInPlace",
+        ),
+        ("@target map(to: a[0:n])$; @target map(a[0:n])$;", "Regions"),
+        ("@target map(a[0:n])$ a[0] = 1; a[0] = 2;", "HostAndRegions"),
+        ("@target map(always, to: a[0:n])$;", "HostAndRegions"),
+        ("@target update to(a[0:n])$", "HostAndRegions"),
+        (
+            "@target map(a[0:n])$ { @teams num_teams((int)a[0])$; }",
+            "HostAndRegions",
+        ),
+        (
+            "@target map(a[0:n])$ @teams loop$ for (int i = 0; i < (int)*a; i++);",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams loop map(a[0:n])$ for (int i = 0; i < n; i++) for (;*a;);",
+            "RegionsInPlace",
+        ),
+        (
+            "@target teams map(a[0:n]) num_teams((int)a[0])$;",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams map(a[0:n])$ { (void)n; @distribute$ for (int i = 0; i < (int)*a; i++); }",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams map(a[0:n])$ { typedef int t; @loop$ for (t i = 0; i < (t)*a; i++); }",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams distribute map(a[0:n])$ @unroll partial(2)$ for (int i = 0; i < (int)*a; i++);",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams distribute map(a[0:n])$ @tile sizes(2, 2)$ for (int i = 0; i < n; i++) for (int j = 0; j < (int)*a; j++);",
+            "HostAndRegions",
+        ),
+        (
+            "@target teams loop map(a[0:n])$ for (int i = 0; i < n; i++) { @loop$ for (int j = 0; j < (int)a[i]; j++); }",
+            "RegionsInPlace",
+        ),
+        (
+            "int thread = 0; @target map((a)[0:(n)])$ a[thread] = 1;",
+            "RegionsInPlace",
+        ),
+    ];
+    for (body, usage) in cases {
+        let code = bind("k.c", &kernel(body)).unwrap().code;
+        assert!(code.contains(&format!("Use::{usage})")), "{body}\n{code}");
+    }
+}
+
+#[test]
+fn a_device_address_may_be_handed_on() {
+    let source =
+        "void g(float *); OFFLOAD_SAFE void f(int n, float *a OFFLOAD_DEVICE_LEN(n)) { g(a); }";
+    let code = bind("k.c", source).unwrap().code;
+    assert!(code.contains("Use::DeviceAddress)"), "{code}");
+    assert!(code.contains("DeviceOutput<f32>"), "{code}");
+}
+
+#[test]
+fn writes_a_readable_wrapper() {
+    let source = "// Scales a row.\n\
+        OFFLOAD_SAFE OFFLOAD_REQUIRES(by != 0) void f(OFFLOAD_INFER int n, short by, const float *in, float *out) {\n\
+        #pragma omp target map(to: in[0:n]) map(from: out[1:n / by])\n;}";
+    insta::assert_snapshot!(bind("k.c", source).unwrap().code);
+}
+
+#[test]
+fn warns_of_what_gets_no_binding() {
+    let generated = bind("k.c", "void f(_Float16 x) {}").unwrap();
+    assert_eq!(
+        generated.warnings,
+        ["`f` gets no Rust binding: Rust cannot pass `_Float16` by value"]
+    );
+    assert!(!generated.code.contains("fn f"));
+    let generated = bind("k.c", "void f(int *a OFFLOAD_LEN(1)) {}").unwrap();
+    assert!(generated.warnings[0].contains("add OFFLOAD_SAFE"));
+}
+
+#[test]
+fn bindings_do_not_depend_on_the_folder() {
+    let source = "struct s { struct { int x; }; enum { A } e; }; void f(struct s *s) {}";
+    assert_eq!(
+        bind("k.c", source).unwrap().code,
+        bind("k.c", source).unwrap().code
+    );
+}
+
+#[test]
+fn names_are_legal_and_distinct() {
+    let mut names = model::Names::default();
+    let claimed = ["type", "type", "self", "self_", "a$b", "gen"];
+    assert_eq!(
+        claimed.map(|name| names.claim(name).to_string()),
+        ["r#type", "type_2", "self_", "self__2", "a_b", "r#gen"]
+    );
+}
+
+#[test]
+fn comments_become_plain_text() {
+    let docs = |comment| emit::text::docs(&read::comments::prose(comment));
+    let comment = "/**\r\n * Sets a[i] = `b[i]`.\r\n *\r\n *     x<y\r\n * ```\r\n */";
+    let expected = "/// Sets a\\[i\\] = `b[i]`.\n///\n/// x\\<y\n/// \\`\\`\\`\n";
+    assert_eq!(docs(comment), expected);
+    assert_eq!(docs(""), "");
+}
+
+#[test]
+fn a_long_bound_survives_the_cache() {
+    let bound = ["n"; 150].join(" + ");
+    let generated = bind("k.c", &kernel(&format!("@target map(a[0:{bound}])$;")));
+    assert!(generated.unwrap().code.contains(&format!("`{bound}`")));
+}
