@@ -79,7 +79,7 @@ impl<'u> Record<'u> {
         let declaration = ty.declaration();
         let template = declaration.template().and_then(Cursor::definition);
         let classes = template.into_iter().chain([declaration]);
-        if (classes.flat_map(Cursor::children)).any(Cursor::gives_identity) {
+        if (classes.flat_map(Cursor::children)).any(Cursor::prevents_byte_copy) {
             return None;
         }
         let is_union = declaration.node() == Node::Union;

@@ -197,7 +197,7 @@ impl<'u> Cursor<'u> {
     }
 
     /// Whether this member keeps its class from being copied and passed as plain bytes.
-    pub(crate) fn gives_identity(self) -> bool {
+    pub(crate) fn prevents_byte_copy(self) -> bool {
         let is_virtual = || ask!(self, CXXMethod_isVirtual()) != 0;
         let is_custom = || ask!(self, CXXMethod_isDefaulted()) == 0;
         let copies = || {
