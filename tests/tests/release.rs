@@ -37,7 +37,7 @@ fn each_crate_has_its_metadata_and_the_rust_version_that_ci_runs() {
             "{name}"
         );
         let rust = package.rust_version.expect("a minimum Rust version");
-        let container = format!("container: rust:{}.{}-", rust.major, rust.minor);
+        let container = format!("image: rust:{}.{}-", rust.major, rust.minor);
         assert!(
             workflow.contains(&container),
             "CI does not run {name} on Rust {rust}"
