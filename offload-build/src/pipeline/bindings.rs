@@ -3,8 +3,8 @@
 use crate::engine::{Arg, File, Input, Job, Output, Plan, inputs, value};
 use crate::ir::summary::Summary;
 use crate::resolve::{Library, Source};
-use offload_toolchain::{Llvm, Result};
-use std::ffi::OsString;
+use offload_bindings::Clang;
+use offload_toolchain::{Llvm, Result, Tool};
 use std::sync::Arc;
 
 /// What `include_kernels!` includes.
@@ -103,11 +103,16 @@ impl Scan {
             has_marks,
             ..
         } = job.load(&self.summary)?;
-        let flags = Vec::from_iter(self.flags.iter().map(|flag| OsString::from(&**flag)));
+        let flags = Vec::from_iter(self.flags.iter().map(|flag| flag.to_string()));
+        let clang = Clang {
+            library: &self.llvm.libclang,
+            driver: &self.llvm.tool(Tool::Clang),
+            resource_dir: &self.llvm.resource_dir,
+        };
         let (package, source) = (&job.places().package, self.source.as_ref());
         job.write(
             &self.interface,
-            crate::bindings::scan(&self.llvm, package, source, &flags, &functions, has_marks)?,
+            offload_bindings::scan(clang, package, source, &flags, &functions, has_marks)?,
         )
     }
 }
@@ -119,7 +124,7 @@ impl Generate {
             .iter()
             .map(|file| job.read(file))
             .collect::<Result<Vec<_>>>()?;
-        let generated = crate::bindings::generate(
+        let generated = offload_bindings::generate(
             &self.library,
             &self.symbol_suffix,
             self.in_place,
