@@ -1,6 +1,6 @@
-//! A machine with NVIDIA GPUs, played by the fake driver in `tests/fake-cuda`.
+//! A machine with NVIDIA GPUs, played by the emulator in `tests/emulator`.
 
-use crate::{root, run, scratch};
+use crate::scratch;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -17,7 +17,9 @@ impl FakeGpus {
     /// `list` has `name:capability:MiB` for each GPU, joined by commas.
     pub fn new(list: &str) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let log = Self::driver_dir().join(format!(
+        let dir = scratch().join("gpu-logs");
+        fs::create_dir_all(&dir).unwrap();
+        let log = dir.join(format!(
             "{}-{}.log",
             std::process::id(),
             COUNT.fetch_add(1, Ordering::Relaxed)
@@ -29,23 +31,16 @@ impl FakeGpus {
         }
     }
 
-    /// The folder of `libcuda.so`.
+    /// The folder of `libcuda.so.1`, and of its link `libcuda.so`.
     pub fn driver_dir() -> &'static Path {
         static DIR: OnceLock<PathBuf> = OnceLock::new();
-        DIR.get_or_init(|| {
-            let dir = scratch().join("fake-cuda");
-            fs::create_dir_all(&dir).unwrap();
-            // Another test program may have the driver open.
-            let own = dir.join(format!("{}.so", std::process::id()));
-            let source = root().join("tests/fake-cuda/libcuda.c");
-            run(Command::new("cc")
-                .args(["-shared", "-fPIC", "-O1", "-Wl,-soname,libcuda.so.1", "-o"])
-                .arg(&own)
-                .arg(source))
-            .ok();
-            fs::rename(own, dir.join("libcuda.so")).unwrap();
-            dir
-        })
+        DIR.get_or_init(|| offload_emulator_setup::driver_dir().unwrap())
+    }
+
+    /// The `OFFLOAD_CUDA` under which release images, too, can run on these GPUs.
+    pub fn cuda_dir() -> &'static Path {
+        static DIR: OnceLock<PathBuf> = OnceLock::new();
+        DIR.get_or_init(|| offload_emulator_setup::cuda_dir().unwrap())
     }
 
     /// Makes a command see these GPUs and no others.
@@ -62,7 +57,10 @@ impl FakeGpus {
     pub fn events(&self, kind: &str) -> Vec<String> {
         let log = fs::read_to_string(&self.log).unwrap();
         log.lines()
-            .filter_map(|line| Some(line.strip_prefix(kind)?.strip_prefix(' ')?.to_owned()))
+            .filter_map(|line| {
+                let (event, details) = line.split_once(' ').unwrap_or((line, ""));
+                (event == kind).then(|| details.to_owned())
+            })
             .collect()
     }
 }

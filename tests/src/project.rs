@@ -1,6 +1,6 @@
 //! A user's Cargo project, written by a test and built with real Cargo.
 
-use crate::{LLVMS, Outcome, root, run, scratch};
+use crate::{FakeGpus, LLVMS, Outcome, root, run, scratch};
 use cargo_metadata::Message;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -132,6 +132,13 @@ impl Project {
             .variables
             .push((name.to_owned(), value.as_ref().to_owned()));
         project
+    }
+
+    /// The same project, with PTX in its NVIDIA images for [`FakeGpus`] to run. Without this, only
+    /// debug images have PTX, and the emulator cannot name source lines.
+    #[must_use]
+    pub fn emulated(&self) -> Self {
+        self.env("OFFLOAD_CUDA", FakeGpus::cuda_dir().to_str().unwrap())
     }
 
     /// The project's folder.
