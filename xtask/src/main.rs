@@ -1,5 +1,6 @@
 //! The chores of this repository.
 
+mod emulate;
 mod gpu_check;
 mod needs;
 
@@ -24,6 +25,8 @@ enum Task {
         #[arg(long)]
         dry_run: bool,
     },
+    /// Run a command so that what it builds runs on an emulated NVIDIA GPU
+    Emulate(emulate::Args),
     /// Print every benchmark as a ratio to its peer
     Bench(Rest),
     /// Make one file that checks and times everything on a machine with a GPU
@@ -38,10 +41,10 @@ struct Rest {
 }
 
 fn main() -> ExitCode {
-    run(Task::parse()).map_or_else(ui::fail, |()| ExitCode::SUCCESS)
+    run(Task::parse()).unwrap_or_else(ui::fail)
 }
 
-fn run(task: Task) -> Result<()> {
+fn run(task: Task) -> Result<ExitCode> {
     match task {
         Task::Demo => {
             needs::of_demo().satisfy(Mode::Install)?;
@@ -63,12 +66,14 @@ fn run(task: Task) -> Result<()> {
             }
             Ok(())
         }
+        Task::Emulate(args) => return args.run(),
         Task::GpuCheck(args) => args.run(),
         Task::Bench(rest) => {
             needs::of_checks().satisfy(Mode::Install)?;
             announce(cargo("run --release --package offload-benches --").args(rest.args))
         }
     }
+    .map(|()| ExitCode::SUCCESS)
 }
 
 fn workspace() -> &'static Path {

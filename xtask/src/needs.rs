@@ -47,6 +47,16 @@ pub(crate) fn of_gpu_check() -> Needs {
     }
 }
 
+/// The tools for NVIDIA code, from C and from Rust.
+pub(crate) fn of_emulation() -> Needs {
+    Needs {
+        llvm: vec![Llvm::BASELINE],
+        cuda: true,
+        rust: true,
+        ..Needs::default()
+    }
+}
+
 /// One LLVM, and the tools for the GPUs that the demo will be built for.
 pub(crate) fn of_demo() -> Needs {
     let archs = env::text("OFFLOAD_ARCH").unwrap_or_else(|| "native".to_owned());
