@@ -245,9 +245,9 @@ impl Block {
                 {
                     break;
                 }
-                let step = threads[lane].last_step();
+                let step = threads[lane].last_step;
                 let there =
-                    lanes_in(self.meeting[warp]).filter(|it| threads[*it].last_step() == step);
+                    lanes_in(self.meeting[warp]).filter(|it| threads[*it].last_step == step);
                 let members = there.fold(0, |mask, lane| mask | 1 << lane);
                 self.meet(program, Collective::ActiveMask, warp, members);
             }
@@ -271,7 +271,7 @@ impl Block {
             let waits_at = match thread.stop {
                 Stop::Exited => continue,
                 Stop::Preempted | Stop::Polled(_) => None,
-                Stop::Barrier(..) | Stop::Warp(..) => Some(thread.last_step()),
+                Stop::Barrier(..) | Stop::Warp(..) => Some(thread.last_step),
             };
             let (example, count) = groups.entry(waits_at).or_insert((number, 0));
             *count += 1;

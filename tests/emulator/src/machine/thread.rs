@@ -39,6 +39,8 @@ pub(super) struct Thread {
     number: usize,
     pub(super) position: [u32; 3],
     pub(super) stop: Stop,
+    /// The step that it stopped in, or after.
+    pub(super) last_step: usize,
     pub(super) watch: Watch,
     frame: Frame,
     callers: Vec<Frame>,
@@ -53,6 +55,7 @@ impl Thread {
             number,
             position,
             stop: Stop::Exited,
+            last_step: 0,
             watch: Watch::default(),
             frame: Frame::default(),
             callers: Vec::new(),
@@ -133,22 +136,17 @@ impl Thread {
         self.frame.first_register + self.function(program).registers
     }
 
-    /// The step that the thread stopped in, or after.
-    pub(super) fn last_step(&self) -> usize {
-        self.frame.next_step - 1
-    }
-
     /// Gives the step that the thread waits in its result.
     pub(super) fn resume(&mut self, program: &Program, result: u64) {
-        let target = program.steps[self.last_step()].target;
+        let target = program.steps[self.last_step].target;
         self.registers[self.frame.first_register + target as usize] = result;
         self.stop = Stop::Preempted;
     }
 
     /// The last step of each running function, innermost first.
     pub(super) fn backtrace(&self) -> impl Iterator<Item = usize> {
-        let frames = std::iter::once(&self.frame).chain(self.callers.iter().rev());
-        frames.map(|frame| frame.next_step - 1)
+        let calls = self.callers.iter().rev().map(|frame| frame.next_step - 1);
+        std::iter::once(self.last_step).chain(calls)
     }
 
     /// A hash of all that decides what the thread does next, apart from memory that others see.
@@ -157,9 +155,10 @@ impl Thread {
             .iter()
             .copied();
         let locals = self.locals.bytes.chunks(8).map(super::spaces::read);
+        let frames = self.callers.iter().chain([&self.frame]);
         let words = registers
             .chain(locals)
-            .chain(self.backtrace().map(|step| step as u64));
+            .chain(frames.map(|frame| frame.next_step as u64));
         words.fold(0, |hash, word| {
             (hash ^ word)
                 .wrapping_mul(0x9e37_79b9_7f4a_7c15)
@@ -189,14 +188,14 @@ impl Thread {
             };
             let mut next = self.frame.next_step;
             loop {
-                self.frame.next_step = next;
                 if budget == 0 {
+                    self.frame.next_step = next;
                     break 'slice Stop::Preempted;
                 }
                 budget -= 1;
                 let (here, step) = (next, &steps[next]);
                 next += 1;
-                self.frame.next_step = next;
+                (self.last_step, self.frame.next_step) = (here, next);
                 let source = |index: usize| {
                     let source = step.sources[index];
                     registers[source.register as usize].wrapping_add(source.constant)
