@@ -55,13 +55,18 @@ impl FakeGpus {
 
     /// The logged events of one kind, such as `launch`, each without that word.
     pub fn events(&self, kind: &str) -> Vec<String> {
-        let log = fs::read_to_string(&self.log).unwrap();
-        log.lines()
+        self.log()
+            .lines()
             .filter_map(|line| {
                 let (event, details) = line.split_once(' ').unwrap_or((line, ""));
                 (event == kind).then(|| details.to_owned())
             })
             .collect()
+    }
+
+    /// All events in order, one on each line.
+    pub fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap()
     }
 }
 

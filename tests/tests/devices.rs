@@ -1,4 +1,4 @@
-//! Choosing a device, under the real libomptarget and a fake CUDA driver.
+//! Choosing a device, under the real libomptarget and the emulated CUDA driver.
 
 use offload_tests::{FakeGpus, LLVMS, Outcome, Project, llvm, run};
 use std::process::Command;
@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 const KERNEL: &str = r#"
 #include <omp.h>
-// 1 if it ran on a host-offload device, 2 on the host, and 0 on a fake GPU or nowhere.
+// 1 if it ran on a device, 2 on the host, and 0 if it did not run.
 int place(void) {
   static int cells[1000];
   cells[0] = 0;
@@ -178,8 +178,8 @@ fn each_gpu_gets_the_image_that_fits_it_best() {
     assert_eq!(
         lines[..2],
         [
-            "0 Ada (sm_89) Some(0) Some(256) -> 0 / 0",
-            "1 Ampere (sm_80) Some(2) Some(512) -> 0 / 0"
+            "0 Ada (sm_89) Some(0) Some(256) -> 1 / 1",
+            "1 Ampere (sm_80) Some(2) Some(512) -> 1 / 1"
         ]
     );
     assert_eq!(
@@ -293,7 +293,7 @@ fn a_library_without_an_image_does_not_disturb_one_that_has_it() {
     assert_eq!(
         Vec::from_iter(outcome.stdout.lines().take(2)),
         [
-            "0 Fake H100 (sm_90) Some(0) Some(1024) -> NoImage: `first` has code for cpu, and none for Fake H100 (sm_90) help: rebuild with OFFLOAD_ARCH=sm_90,cpu / 0",
+            "0 Fake H100 (sm_90) Some(0) Some(1024) -> NoImage: `first` has code for cpu, and none for Fake H100 (sm_90) help: rebuild with OFFLOAD_ARCH=sm_90,cpu / 1",
             "1 host-offload device (cpu) None None -> 1 / NoImage: `second` has code for sm_90, and none for host-offload device (cpu) help: rebuild with OFFLOAD_ARCH=cpu,sm_90",
         ]
     );
@@ -328,7 +328,7 @@ fn native_means_the_gpus_of_the_building_machine() {
     run(gpus.attach(&mut project.cargo("build"))).ok();
     assert_eq!(
         on(&gpus, &project, "gpus", &[]).ok().stdout,
-        "0 A (sm_86) Some(0) Some(256) -> 0 / 0\n1 B (sm_90) Some(1) Some(256) -> 0 / 0\n"
+        "0 A (sm_86) Some(0) Some(256) -> 1 / 1\n1 B (sm_90) Some(1) Some(256) -> 1 / 1\n"
     );
     run(gpus
         .attach(&mut project.cargo("build"))

@@ -19,6 +19,12 @@ impl Error {
     pub(super) fn is_trap(self) -> bool {
         matches!(self.0, 710 | 715 | 719)
     }
+
+    /// Whether the GPU is beyond trust, as it is unless one call asked for too much or had a bad
+    /// argument.
+    pub(super) fn loses_the_gpu(self) -> bool {
+        !matches!(self.0, 1 | 2 | 701)
+    }
 }
 
 impl fmt::Display for Error {
@@ -67,15 +73,18 @@ functions! {
     cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
     cuDevicePrimaryCtxSetFlags_v2(device: c_int, flags: c_uint);
     cuEventRecord(event: Handle, stream: Handle);
+    cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle);
     cuGetErrorString(error: c_int, text: *mut *const c_char);
     cuLaunchKernel(
         function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
         block_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: *mut c_void, extra: *mut c_void
     );
+    cuMemAlloc_v2(address: *mut Handle, bytes: usize);
     cuMemFree_v2(address: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut c_void, from: Handle, bytes: usize, stream: Handle);
     cuMemcpyHtoDAsync_v2(to: Handle, from: *const u8, bytes: usize, stream: Handle);
     cuMemcpyPeerAsync(to: Handle, target: Handle, from: Handle, source: Handle, bytes: usize, stream: Handle);
+    cuModuleGetFunction(function: *mut Handle, module: Handle, name: *const c_char);
     cuModuleGetGlobal_v2(address: *mut Handle, bytes: *mut usize, module: Handle, name: *const c_char);
     cuModuleLoadDataEx(module: *mut Handle, image: *const u8, count: c_uint, options: *mut c_void, values: *mut c_void);
     cuModuleUnload(module: Handle);

@@ -8,9 +8,9 @@ use super::{deferral, images};
 use crate::loader::alias;
 use libloading::os::unix::Library;
 use std::cell::Cell;
-use std::ffi::{c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 /// Loaders of different releases share this signature and these values.
 type SwapWatch = extern "C" fn(c_int) -> c_int;
@@ -39,11 +39,14 @@ pub(in crate::loader) fn install() {
         ("cuCtxSetLimit", deferral::set_limit as _),
         ("cuDevicePrimaryCtxRetain", deferral::retain_context as _),
         ("cuEventRecord", record_event as _),
+        ("cuFuncGetAttribute", get_attribute as _),
         ("cuLaunchKernel", launch as _),
+        ("cuMemAlloc_v2", allocate as _),
         ("cuMemFree_v2", free as _),
         ("cuMemcpyDtoHAsync_v2", copy_to_host as _),
         ("cuMemcpyHtoDAsync_v2", copy_to_device as _),
         ("cuMemcpyPeerAsync", deferral::copy_to_peer as _),
+        ("cuModuleGetFunction", get_function as _),
         ("cuModuleLoadDataEx", images::load_module as _),
         ("cuStreamSynchronize", synchronize as _),
         ("cuStreamWaitEvent", wait_for_event as _),
@@ -122,6 +125,54 @@ fn unless_failed(call: impl FnOnce() -> Result<(), Error>) -> c_int {
         NOT_WATCHING | NO_FAILURE => always(call),
         _ => 0,
     }
+}
+
+/// Makes a call whose answer the runtime cannot do without. On a GPU that is lost, where no more
+/// work is done, it gets `stand_in`.
+///
+/// # Safety
+///
+/// `answer` must be writable.
+unsafe fn answer_or<T>(
+    answer: *mut T,
+    stand_in: impl FnOnce() -> T,
+    call: impl FnOnce() -> Result<(), Error>,
+) -> c_int {
+    let result = match WATCH.get() {
+        NOT_WATCHING => return status(call()),
+        code if code != NO_FAILURE && Error(code).loses_the_gpu() => Err(Error(code)),
+        _ => call(),
+    };
+    match result {
+        Err(error) if error.loses_the_gpu() => {
+            WATCH.set(error.0);
+            // SAFETY: the caller promises it.
+            unsafe { answer.write(stand_in()) };
+            always(|| result)
+        }
+        result => status(result),
+    }
+}
+
+/// An address that nothing else has, since the runtime keeps its allocations by address.
+fn unused_address() -> Handle {
+    static NEXT: AtomicUsize = AtomicUsize::new(1 << 62);
+    NEXT.fetch_add(1 << 32, Ordering::Relaxed)
+}
+
+macro_rules! answered {
+    ($($hook:ident($answer:ident: $kind:ty, $($arg:ident: $type:ty),*) $call:ident or $stand_in:expr;)*) => {$(
+        unsafe extern "C" fn $hook($answer: *mut $kind, $($arg: $type),*) -> c_int {
+            // SAFETY: the caller's arguments go on unchanged.
+            unsafe { answer_or($answer, $stand_in, || driver::$call($answer, $($arg),*)) }
+        }
+    )*};
+}
+
+answered! {
+    allocate(address: Handle, bytes: usize) cuMemAlloc_v2 or unused_address;
+    get_function(function: Handle, module: Handle, name: *const c_char) cuModuleGetFunction or unused_address;
+    get_attribute(value: c_int, attribute: c_int, function: Handle) cuFuncGetAttribute or || 1024;
 }
 
 macro_rules! watched {

@@ -60,6 +60,7 @@ impl Context {
     fn handles(&self, process: &Process) -> Result<Handles, Problem> {
         let newest = process.newest_library();
         if let Some(handles) = self.handles.get()
+            && self.problem.get().is_none()
             && self.loaded_newest.load(Ordering::Acquire) == newest
         {
             return Ok(*handles);
@@ -131,11 +132,15 @@ impl Context {
     }
 
     fn failure(&self, error: Error) -> Problem {
-        Problem::new(
+        let problem = Problem::new(
             Cause::Driver,
             format!("the driver of {} reports {error}", self.gpu),
             "a kernel may have left its memory or followed a host pointer, and the GPU is then lost until the program ends",
-        )
+        );
+        if error.loses_the_gpu() {
+            self.problem.get_or_init(|| problem.clone());
+        }
+        problem
     }
 }
 
@@ -159,12 +164,14 @@ pub(super) fn watch<'a, T>(
     let enter = || contexts.clone().try_for_each(|gpu| gpu.enter(process));
     enter()?;
     let (value, outcome) = hooks::watch(call);
-    match outcome {
-        Some(result) => result.map_err(|error| first.failure(error))?,
-        // Work that fails on a GPU spoils its context for good, so asking again finds it.
-        None => enter()?,
+    if outcome != Some(Ok(())) {
+        // Work that fails on a GPU spoils its context for good, so asking again finds which.
+        enter()?;
     }
-    Ok(value)
+    match outcome {
+        Some(Err(error)) => Err(first.failure(error)),
+        _ => Ok(value),
+    }
 }
 
 /// The GPU that `work` leaves as this thread's, among these.
