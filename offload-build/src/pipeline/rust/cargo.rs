@@ -143,7 +143,7 @@ impl Nested {
         let unwind = (!self.arch.is_gpu()).then_some("-Cpanic=unwind");
         let cargo = self.cargo.clone().args(args).args(unwind);
         let stem = self.run(job, &cargo, &format!("lib{}.rlib", package.lib_name), "ll")?;
-        job.read_text(&job.places().file(&stem.with_extension("ll")))
+        job.read_text(&job.places().file(stem.with_extension("ll")))
     }
 
     /// All the crates and as much of `core` as they use, as one optimised module.
@@ -166,7 +166,7 @@ impl Nested {
         {
             job.write(
                 output,
-                job.read(&job.places().file(&stem.with_extension(extension)))?,
+                job.read(&job.places().file(stem.with_extension(extension)))?,
             )?;
         }
         Ok(())
