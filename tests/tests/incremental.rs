@@ -449,3 +449,33 @@ fn builds_in_several_folders_share_a_cache_at_once() {
     assert!(linked.contains(&true));
     assert!(!build("later"), "it did the work again");
 }
+
+#[test]
+fn checkouts_that_share_a_cache_keep_their_own_paths_in_strings() {
+    let project = Project::new("incremental-strings");
+    let source = "const char *text(void) { return TEXT \";$OUT_DIR/a;$PACKAGE/b\"; }\n\
+        void region(char *to) {\n#pragma omp target map(from : to[:1])\n*to = TEXT[0];\n}\n";
+    project
+        .write("src/main.rs", "fn main() {}")
+        .write("k.c", source);
+    let script = Script::new(
+        &project,
+        r#"let folder = std::env::var(if case == "out" { "OUT_DIR" } else { "CARGO_MANIFEST_DIR" }).unwrap();
+        Build::new().file("k.c").arch("cpu").define("TEXT", &*format!("\"at;{folder}/data\"")).compile("k");"#,
+    );
+    let temporary = tempfile::tempdir().unwrap();
+    for name in ["a", "b"] {
+        let [package, out_dir] =
+            [name, &format!("{name}-out")].map(|name| temporary.path().join(name));
+        run(Command::new("cp").arg("-r").args([project.dir(), &package])).ok();
+        for (case, folder) in [("package", &package), ("out", &out_dir)] {
+            run(script
+                .command(case, &package, &out_dir)
+                .env("OFFLOAD_CACHE", temporary.path().join("cache")))
+            .ok();
+            let [archive, _] = results(&out_dir);
+            let text = format!("at;{}/data;$OUT_DIR/a;$PACKAGE/b", folder.display());
+            assert!(String::from_utf8_lossy(&archive).contains(&text), "{text}");
+        }
+    }
+}

@@ -367,3 +367,48 @@ fn unified_shared_memory_works_and_a_mix_is_reported() {
         .ok()
         .says(&["`shared` requires unified_shared_memory, so `plain` no longer copies"]);
 }
+
+#[test]
+fn settings_and_variables_mean_what_they_do_to_cc() {
+    let project = Project::new("settings-cc");
+    project
+        .write("src/main.rs", "fn main() {}")
+        .write("k.cpp", "extern \"C\" int *make() { return new int; }\n");
+    project.write(
+        "small.c",
+        "#if !defined __OPTIMIZE_SIZE__ || !defined __CHAR_UNSIGNED__\n#error\n#endif\n",
+    );
+    let script = Script::new(
+        &project,
+        r#"let mut build = Build::new();
+        match &*case {
+            "" => return,
+            "c++" => build.file("k.cpp"),
+            level => build.file("small.c").opt_level_str(level).flag_if_supported("-funsigned-char").flag_if_supported("-fno-such-flag"),
+        };
+        build.archs(["cpu", "sm_90"]).compile("k");"#,
+    );
+    let linked = |variables: &[(&str, &str)]| {
+        let outcome = script.run(&project, "c++", variables).ok();
+        let names = outcome.stdout.lines();
+        let names =
+            names.filter_map(|line| line.split_once("rustc-link-lib=")?.1.rsplit('=').next());
+        Vec::from_iter(names.filter(|name| name.contains("++")).map(str::to_owned))
+    };
+    assert_eq!(linked(&[]), ["stdc++"]);
+    assert_eq!(linked(&[("HOST_CXXSTDLIB", "c++")]), ["c++"]);
+    let empty = script.run(&project, "c++", &[("CXXSTDLIB", "")]).ok();
+    assert!(
+        !empty.stdout.contains("++\n") && !empty.stdout.contains("=\n"),
+        "{empty}"
+    );
+
+    script.run(&project, "z", &[]).ok();
+    script
+        .run(&project, "fastest", &[])
+        .failed()
+        .says(&["fastest"]);
+    let old_runtime = [("DEP_OFFLOAD_RUNTIME_INTERFACE", "0")];
+    let outcome = script.run(&project, "z", &old_runtime).failed();
+    outcome.says(&["offload-runtime is too old", "cargo update offload-runtime"]);
+}

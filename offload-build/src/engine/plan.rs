@@ -14,8 +14,10 @@ pub(crate) struct Step {
     pub(crate) description: Description,
     /// It can use several cores, and so waits until the other steps have left them.
     pub(super) is_wide: bool,
-    pub(super) work: Box<dyn Fn(&mut Job<'_>) -> Result<()> + Send + Sync>,
+    pub(super) work: Box<Work>,
 }
+
+type Work = dyn Fn(&mut Job<'_>) -> Result<()> + Send + Sync;
 
 #[derive(Default)]
 pub(crate) struct Plan {

@@ -17,7 +17,7 @@ fn home(llvm: u32) -> Home {
         ),
     );
     home.script("mocks/rustup", "exit 1");
-    home.link("mocks/ldd", offload_cli::process::find("ldd").unwrap());
+    home.link("mocks/ldd", which::which("ldd").unwrap());
     home
 }
 

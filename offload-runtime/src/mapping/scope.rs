@@ -3,7 +3,7 @@
 use super::{Claim, HostRange};
 use crate::memory::Span;
 use crate::memory::raw::{self, Allocation, Association};
-use crate::{Device, DeviceSlice, DeviceSliceMut, Pod, Result};
+use crate::{Device, DeviceSlice, DeviceSliceMut, Error, Pod, Result};
 use std::cell::RefCell;
 use std::marker::PhantomData;
 use std::{fmt, ptr, slice};
@@ -46,6 +46,25 @@ impl Device {
         &self,
         body: impl for<'scope> FnOnce(&'scope DataScope<'scope, 'env>) -> Result<R>,
     ) -> Result<R> {
+        self.try_target_data(body)
+    }
+
+    /// [`target_data`](Self::target_data) for a `body` that has an error type of its own.
+    ///
+    /// ```
+    /// # let device = offload_runtime::Device::best()?;
+    /// let mut grid = vec![0.0_f64; 1024];
+    /// device.try_target_data(|scope| -> Result<(), Box<dyn std::error::Error>> {
+    ///     let mut grid = scope.map_tofrom(&mut grid)?;
+    ///     grid.host_mut()[0] = "1.5".parse()?;
+    ///     Ok(grid.update_device()?)
+    /// })?;
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn try_target_data<'env, R, E: From<Error>>(
+        &self,
+        body: impl for<'scope> FnOnce(&'scope DataScope<'scope, 'env>) -> std::result::Result<R, E>,
+    ) -> std::result::Result<R, E> {
         let scope = DataScope {
             device: self.clone(),
             mappings: RefCell::default(),

@@ -3,6 +3,7 @@
 use super::span::{Span, reading_methods, writing_methods};
 use crate::{Device, DeviceBuffer, Pod};
 use std::fmt;
+use std::ops::RangeBounds;
 
 /// A shared view of device memory: what `&[T]` is to a `Vec`.
 #[derive(Clone, Copy)]
@@ -36,11 +37,11 @@ impl<'a, T: Pod> DeviceSlice<'a, T> {
         })
     }
 
-    pub(crate) fn span(&self) -> Span<'_, T> {
+    pub(crate) fn span(&self) -> Span<'a, T> {
         self.0
     }
 
-    reading_methods!();
+    reading_methods!('a);
 }
 
 impl<'a, T: Pod> DeviceSliceMut<'a, T> {
@@ -63,8 +64,18 @@ impl<'a, T: Pod> DeviceSliceMut<'a, T> {
         self.0
     }
 
-    reading_methods!();
+    reading_methods!('_);
     writing_methods!();
+
+    /// Narrows this view to a part, which lives as long as the whole would have.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, as a slice does.
+    #[track_caller]
+    pub fn into_slice_mut(self, range: impl RangeBounds<usize>) -> Self {
+        Self(self.0.slice(range))
+    }
 
     /// Two views, of the elements before `middle` and of the rest.
     ///

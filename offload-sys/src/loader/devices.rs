@@ -45,7 +45,7 @@ impl Runtime {
             } else {
                 self.adopt_devices()?;
             }
-            ids.resize(self.device_count(), DeviceId::Cpu);
+            ids.resize(self.device_count(), DeviceId::CPU);
         }
         let Some(room) = open.ids.get_mut(..ids.len()) else {
             return Err(too_many_or_unknown(format!(

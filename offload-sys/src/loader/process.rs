@@ -6,8 +6,10 @@
 use super::library::{Library, MAX_DEVICES};
 use super::modules;
 use crate::Api;
+use offload_gpu::{Gpu, Vendor};
 use std::cell::{Cell, UnsafeCell};
 use std::marker::PhantomData;
+use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
 use std::ptr;
 use std::sync::OnceLock;
@@ -33,13 +35,38 @@ pub(super) struct OpenDevices {
     pub(super) ids: [DeviceId; MAX_DEVICES],
 }
 
-/// A GPU's driver and its number there.
-#[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(C, u32)]
-pub(super) enum DeviceId {
-    Cpu,
-    Nvidia(u32),
-    Amd(u32),
+/// A device, as two plain numbers, so that any bytes that another release wrote are a valid value.
+#[derive(Clone, Copy, Debug)]
+#[repr(C)]
+pub(super) struct DeviceId {
+    /// 0 for `cpu`, 1 for NVIDIA and 2 for AMD. The first release can read no other.
+    kind: u32,
+    /// The GPU's number in its driver. The first release leaves it unwritten for `cpu`.
+    ordinal: MaybeUninit<u32>,
+}
+
+impl DeviceId {
+    pub(super) const CPU: Self = Self::new(0, 0);
+
+    const fn new(kind: u32, ordinal: u32) -> Self {
+        let ordinal = MaybeUninit::new(ordinal);
+        Self { kind, ordinal }
+    }
+
+    pub(super) fn of(gpu: &Gpu) -> Self {
+        match gpu.vendor {
+            Vendor::Nvidia => Self::new(1, gpu.ordinal),
+            Vendor::Amd => Self::new(2, gpu.ordinal),
+        }
+    }
+}
+
+impl PartialEq for DeviceId {
+    fn eq(&self, other: &Self) -> bool {
+        // SAFETY: every loader writes a GPU's ordinal.
+        let ordinal = |id: &Self| (id.kind != 0).then(|| unsafe { id.ordinal.assume_init() });
+        self.kind == other.kind && ordinal(self) == ordinal(other)
+    }
 }
 
 /// The note up to its payload, which is the distance from there to the module's pointer.
@@ -111,14 +138,14 @@ impl Process {
             devices: UnsafeCell::new(OpenDevices {
                 is_open: false,
                 count: 0,
-                ids: [DeviceId::Cpu; MAX_DEVICES],
+                ids: [DeviceId::CPU; MAX_DEVICES],
             }),
             newest_library: AtomicPtr::default(),
             has_news: AtomicBool::new(false),
         }));
         // By default a steady stream of launches would keep a registration waiting for ever.
         const PREFER_WRITER_NONRECURSIVE: libc::c_int = 2;
-        let mut attributes = std::mem::MaybeUninit::uninit();
+        let mut attributes = MaybeUninit::uninit();
         // SAFETY: the attributes are initialised first, and the lock is at its final address.
         unsafe {
             libc::pthread_rwlockattr_init(attributes.as_mut_ptr());
@@ -255,5 +282,45 @@ impl Drop for ApiLock<'_> {
         if API_DEPTH.replace(API_DEPTH.get() - 1) == 1 {
             self.process.unlock();
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::mem::{offset_of, transmute};
+
+    /// What the first release's loader has in that memory.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    #[repr(C, u32)]
+    enum Released {
+        Cpu,
+        Nvidia(u32),
+        Amd(u32),
+    }
+
+    #[test]
+    fn this_loader_and_the_released_one_read_each_other() {
+        let pairs = [
+            (DeviceId::CPU, Released::Cpu),
+            (DeviceId::new(1, 7), Released::Nvidia(7)),
+            (DeviceId::new(2, 7), Released::Amd(7)),
+        ];
+        for (own, released) in pairs {
+            // SAFETY: each kind here is one of the enum's tags.
+            unsafe {
+                assert_eq!(transmute::<DeviceId, Released>(own), released);
+                assert_eq!(transmute::<Released, DeviceId>(released), own);
+            }
+        }
+        assert_ne!(DeviceId::new(1, 7), DeviceId::new(1, 8));
+        let offsets = [
+            offset_of!(Process, devices),
+            offset_of!(Process, newest_library),
+            offset_of!(Process, has_news),
+        ];
+        assert_eq!(offsets, [56, 576, 584]);
+        let offsets = [offset_of!(OpenDevices, count), offset_of!(OpenDevices, ids)];
+        assert_eq!(offsets, [8, 16]);
     }
 }

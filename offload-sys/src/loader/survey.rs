@@ -38,15 +38,6 @@ impl std::fmt::Display for Slot {
     }
 }
 
-impl DeviceId {
-    pub(super) fn of(gpu: &Gpu) -> Self {
-        match gpu.vendor {
-            Vendor::Nvidia => Self::Nvidia(gpu.ordinal),
-            Vendor::Amd => Self::Amd(gpu.ordinal),
-        }
-    }
-}
-
 /// The machine's GPUs. A driver is slow to start, so each is asked only when needed.
 #[derive(Default)]
 pub(super) struct Survey([OnceLock<Result<Vec<Gpu>, Absence>>; 2]);
@@ -63,9 +54,9 @@ impl Survey {
     }
 
     pub(super) fn slots(&self, open: &OpenDevices) -> Result<Vec<Slot>, Problem> {
-        let slot = |id: &DeviceId| match id {
-            DeviceId::Cpu => Some(Slot::Cpu),
-            _ => self
+        let slot = |id: &DeviceId| match *id == DeviceId::CPU {
+            true => Some(Slot::Cpu),
+            false => self
                 .all_gpus()
                 .find(|gpu| DeviceId::of(gpu) == *id)
                 .cloned()

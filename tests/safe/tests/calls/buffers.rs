@@ -2,7 +2,7 @@
 
 use crate::{device, refused};
 use offload_runtime::ErrorKind::{Argument, OutOfMemory};
-use offload_runtime::Result;
+use offload_runtime::{DeviceSlice, DeviceSliceMut, Result};
 
 #[test]
 fn too_much_memory_is_an_error() {
@@ -58,4 +58,44 @@ fn copies_check_their_lengths() -> Result<()> {
 #[should_panic = "the range 1..3 is not inside device memory of 2 elements"]
 fn a_view_stays_inside_its_buffer() {
     device().upload(&[1, 2]).unwrap().slice(1..=2);
+}
+
+#[test]
+fn a_view_of_a_view_lives_as_long_as_the_buffer() -> Result<()> {
+    fn tail<'a>(view: DeviceSlice<'a, i32>) -> DeviceSlice<'a, i32> {
+        view.slice(1..)
+    }
+    fn tail_mut<'a>(view: DeviceSliceMut<'a, i32>) -> DeviceSliceMut<'a, i32> {
+        view.into_slice_mut(1..)
+    }
+    let mut buffer = device().upload(&[1, 2, 3, 4])?;
+    tail_mut(buffer.slice_mut(1..)).copy_from_slice(&[8, 9])?;
+    assert_eq!(tail(buffer.slice(..3)).to_vec()?, [2, 8]);
+    Ok(())
+}
+
+#[test]
+fn a_scope_can_fail_with_the_caller_s_own_error() {
+    #[derive(Debug, PartialEq)]
+    enum Own {
+        Diverged,
+        Offload(offload_runtime::ErrorKind),
+    }
+    impl From<offload_runtime::Error> for Own {
+        fn from(error: offload_runtime::Error) -> Self {
+            Self::Offload(error.kind())
+        }
+    }
+    let attempt = |new: &[i32], end: std::result::Result<(), Own>| {
+        let mut data = [1];
+        let result = device().try_target_data(|scope| {
+            let mut mapped = scope.map_tofrom(&mut data)?;
+            mapped.on_device().copy_from_slice(new)?;
+            end
+        });
+        (result, data)
+    };
+    assert_eq!(attempt(&[2], Ok(())), (Ok(()), [2]));
+    assert_eq!(attempt(&[2], Err(Own::Diverged)), (Err(Own::Diverged), [1]));
+    assert_eq!(attempt(&[], Ok(())), (Err(Own::Offload(Argument)), [1]));
 }
