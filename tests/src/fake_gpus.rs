@@ -1,6 +1,6 @@
 //! A machine with NVIDIA GPUs, played by the emulator in `tests/emulator`.
 
-use crate::scratch;
+use crate::{Outcome, run, scratch};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -31,6 +31,11 @@ impl FakeGpus {
         }
     }
 
+    /// One sm_90 GPU.
+    pub fn h100() -> Self {
+        Self::new("Fake H100:90:1024")
+    }
+
     /// The folder of `libcuda.so.1`, and of its link `libcuda.so`.
     pub fn driver_dir() -> &'static Path {
         static DIR: OnceLock<PathBuf> = OnceLock::new();
@@ -51,6 +56,19 @@ impl FakeGpus {
         command
             .env("FAKE_CUDA_GPUS", &self.list)
             .env("FAKE_CUDA_LOG", &self.log)
+    }
+
+    /// Runs a command that must succeed, with kernels that ran to their end on these GPUs.
+    #[track_caller]
+    pub fn compute(&self, command: &mut Command) -> Outcome {
+        let outcome = run(self.attach(command).env("OFFLOAD_DEVICE", "gpu")).ok();
+        let [launched, ran, faults] =
+            ["launch", "ran", "fault"].map(|kind| self.events(kind).len());
+        assert!(
+            ran > 0 && ran == launched && faults == 0,
+            "{ran} of {launched} kernels ran, with {faults} faults: {outcome}"
+        );
+        outcome
     }
 
     /// The logged events of one kind, such as `launch`, each without that word.

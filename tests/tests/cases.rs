@@ -62,6 +62,29 @@ fn check(project: &Project, cases: &[String]) -> Outcome {
     build
 }
 
+fn check_on_a_gpu(project: &Project, case: &str, seed: &str) {
+    let gpus = FakeGpus::h100();
+    let outcome = run(gpus
+        .attach(project.program().arg(case))
+        .env("FAKE_CUDA_SEED", seed))
+    .ok()
+    .says(&["right on Fake H100 (sm_90)"]);
+    assert_eq!(outcome.stderr, "");
+    let ran = gpus.events("ran");
+    assert_eq!(ran.len(), gpus.events("launch").len());
+    // The runtime runs a kernel of its own for the case that has a device constructor.
+    let ran_a_region = ran
+        .iter()
+        .any(|event| event.contains("kernel=__omp_offloading"));
+    assert_eq!(ran_a_region, case != "no-device-code", "{outcome}");
+    if ran_a_region {
+        assert_eq!(
+            gpus.events("load"),
+            vec!["device=0 sm=90"; cases().len() - 1]
+        );
+    }
+}
+
 #[test]
 fn pass_on_each_llvm_in_each_profile() {
     let project = project("cases", &cases()).env("OFFLOAD_ARCH", "cpu");
@@ -82,16 +105,13 @@ fn pass_on_each_llvm_in_each_profile() {
 #[test]
 fn build_for_nvidia_and_run_with_or_without_a_gpu() {
     let project = project("cases-nvidia", &cases()).env("OFFLOAD_ARCH", "sm_80,sm_90,cpu");
-    for project in PROFILES.map(|profile| project.profile(profile)) {
+    for project in PROFILES.map(|profile| project.emulated().profile(profile)) {
         check(&project, &cases());
-        // The fake computes nothing, but the runtime looks up every kernel and global in its cubins.
-        let gpus = FakeGpus::new("Fake H100:90:1024");
-        let outcome = run(gpus.attach(project.program().arg("header-regions")));
-        assert!(!outcome.stderr.contains("omptarget"), "{outcome}");
-        assert_eq!(
-            gpus.events("load"),
-            vec!["device=0 sm=90"; cases().len() - 1]
-        );
+        for case in cases() {
+            for seed in ["1", "2", "3"] {
+                check_on_a_gpu(&project, &case, seed);
+            }
+        }
     }
 }
 
