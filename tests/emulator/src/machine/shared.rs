@@ -10,6 +10,10 @@ use crate::memory::{POISON, out_of_bounds};
 use crate::program::{Program, window};
 use crate::status::{Checked, Fault, Status};
 
+/// The device runtime's own race: under a dynamic schedule, one thread sets this to the result of
+/// `malloc` while the others test it. That works because `malloc` is slow, here as on a real GPU.
+const RACY_BY_DESIGN: &str = "_ZL9ThreadDST";
+
 /// An access that later ones may conflict with.
 #[derive(Clone, Copy, Default)]
 struct Mark {
@@ -27,6 +31,7 @@ struct History {
 
 struct Variable {
     size: usize,
+    is_checked: bool,
     /// Empty until the block first uses the variable, since most belong to other kernels.
     bytes: Vec<u8>,
     history: Vec<History>,
@@ -42,6 +47,7 @@ impl SharedMemory {
     pub(super) fn new(launch: &Launch) -> Self {
         let variables = launch.program.shared.iter().map(|variable| Variable {
             size: variable.size.unwrap_or(launch.dynamic_shared),
+            is_checked: variable.name != RACY_BY_DESIGN,
             bytes: Vec::new(),
             history: Vec::new(),
         });
@@ -95,6 +101,9 @@ impl SharedMemory {
     ) -> Checked {
         let (index, offset) = window::object_at(address, window::SHARED_STRIDE);
         let variable = &mut self.variables[index];
+        if !variable.is_checked {
+            return Ok(());
+        }
         variable.history.resize(variable.size, History::default());
         let mark = Mark {
             epoch: self.epochs[thread],

@@ -6,7 +6,7 @@ use super::watchdog::Watch;
 use super::{Grid, Launch, MULTIPROCESSORS, WARP_SIZE, builtins, illegal};
 use crate::memory::POISON;
 use crate::program::{
-    Barrier, Call, Collective, FRAME, Function, Operation, Program, Special, ZERO, window,
+    Barrier, Builtin, Call, Collective, FRAME, Function, Operation, Program, Special, ZERO, window,
 };
 use crate::status::{Checked, Fault, Status};
 use std::ops::Range;
@@ -14,6 +14,9 @@ use std::time::SystemTime;
 
 /// Cycles between two readings of the clock. A back-off that waits for it then takes few steps.
 const CLOCK_TICK: u64 = 10_000;
+
+/// The slices that a thread sits out after `malloc`, which takes a real GPU thousands of cycles.
+const MALLOC_SLICES: u32 = 32;
 
 /// Why a thread's slice has ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +45,7 @@ pub(super) struct Thread {
     /// The step that it stopped in, or after.
     pub(super) last_step: usize,
     pub(super) watch: Watch,
+    slices_to_skip: u32,
     frame: Frame,
     callers: Vec<Frame>,
     /// Of all frames. It never shrinks, so a call or a new block costs no filling.
@@ -56,6 +60,7 @@ impl Thread {
             position,
             stop: Stop::Exited,
             last_step: 0,
+            slices_to_skip: 0,
             watch: Watch::default(),
             frame: Frame::default(),
             callers: Vec::new(),
@@ -174,6 +179,11 @@ impl Thread {
         block: [u32; 3],
         mut budget: u32,
     ) -> Checked {
+        if self.slices_to_skip > 0 {
+            self.slices_to_skip -= 1;
+            grid.watchdog.has_progressed = true;
+            return Ok(());
+        }
         let launch = grid.launch;
         let program = &*launch.program;
         let steps = &program.steps[..];
@@ -250,6 +260,10 @@ impl Thread {
                         let function = &program.functions[self.frame.function];
                         let frame = (function, self.frame.first_object);
                         builtins::call(*builtin, &mut spaces, frame, [block, self.position])?;
+                        if matches!(builtin, Builtin::Malloc) {
+                            self.slices_to_skip = MALLOC_SLICES;
+                            break 'slice Stop::Preempted;
+                        }
                     }
                     Operation::Trap => {
                         return Err(Fault::new(Status::LAUNCH_FAILED, "the kernel traps"));
