@@ -20,7 +20,7 @@ pub(crate) fn region(name: &str, body: &str) -> String {
     )
 }
 
-/// A `main.rs` that prints what each of these C functions makes of 1.
+/// A `main.rs` that prints what each of these C functions makes of 1, on the best device.
 pub(crate) fn caller(functions: &[&str]) -> String {
     let declarations = String::from_iter(
         functions
@@ -34,7 +34,7 @@ pub(crate) fn caller(functions: &[&str]) -> String {
     );
     format!(
         "unsafe extern \"C\" {{ {declarations} }}\n\
-         fn main() {{ offload_runtime::Device::cpu().unwrap().run(|| {{ {calls} }}).unwrap(); }}\n"
+         fn main() {{ offload_runtime::Device::best().unwrap().run(|| {{ {calls} }}).unwrap(); }}\n"
     )
 }
 

@@ -1,5 +1,5 @@
-use crate::elsewhere::{Elsewhere, NO_TOOLKIT, TRIPLE, ptx, region};
-use offload_tests::{LLVMS, Project, run};
+use crate::elsewhere::{Elsewhere, NO_TOOLKIT, TRIPLE, caller, ptx, region};
+use offload_tests::{FakeGpus, LLVMS, Project, run};
 use std::fs;
 
 const HELPER: &str = "#include <math.h>
@@ -15,10 +15,7 @@ build.transform(|ir| { ir.set_text(ir.text().replace(", 1111", ", 2222")); Ok(()
 build.clone().arch("cpu").compile("cpu");
 "#;
 
-const FOR_GPU: &str = r#"
-build.arch("sm_90").compile("gpu");
-Build::new().arch("sm_90").import("dist/gpu.o").compile("again");
-"#;
+const FOR_GPU: &str = r#"build.arch("sm_90").compile("gpu");"#;
 
 #[test]
 fn clang_links_an_export_into_a_c_program() {
@@ -86,7 +83,17 @@ fn clang_links_an_export_into_a_c_program() {
                         .any(|name| line.contains(name))
             };
             assert_eq!(text.lines().find(is_missing), None);
-            assert!(ptx(&project.library_dir("again")).contains("_exported_l"));
+
+            let importer = Project::new("exported-and-imported").emulated();
+            importer
+                .write("gpu.o", fs::read(project.dir().join("dist/gpu.o")).unwrap())
+                .write("src/main.rs", caller(&["exported"]))
+                .build_script(r#"Build::new().arch("sm_90").import("gpu.o").compile("again");"#);
+            assert!(ptx(&importer.library_dir("again")).contains("_exported_l"));
+            assert_eq!(
+                FakeGpus::h100().compute(&mut importer.program()).stdout,
+                "exported 4450\n"
+            );
         }
     }
 }

@@ -87,7 +87,9 @@ fn make_inputs(project: &Project, elsewhere: &Elsewhere<'_>) -> ([&'static str; 
 #[test]
 fn imported_ir_runs_on_the_device_as_a_transform_left_it() {
     for major in LLVMS {
-        let project = Project::new(&format!("imported-ir-{major}")).llvm(major);
+        let project = Project::new(&format!("imported-ir-{major}"))
+            .llvm(major)
+            .emulated();
         let elsewhere = Elsewhere::new(&project, major);
         let (functions, keys) = make_inputs(&project, &elsewhere);
         project.manifest(&format!(
@@ -98,11 +100,12 @@ fn imported_ir_runs_on_the_device_as_a_transform_left_it() {
             r#"Build::from_manifest("all").unwrap().transform({CHANGE}).compile("all");"#
         ));
         project.write("src/main.rs", caller(&functions));
-        assert_eq!(
-            project.run(&[]).ok().stdout,
-            String::from_iter(functions.map(|name| format!("{name} 2223\n")))
-        );
+        let expected = String::from_iter(functions.map(|name| format!("{name} 2223\n")));
+        assert_eq!(project.run(&[]).ok().stdout, expected);
         if elsewhere.has_gpu() {
+            let gpus = FakeGpus::h100();
+            assert_eq!(gpus.compute(&mut project.program()).stdout, expected);
+            assert_eq!(gpus.events("ran").len(), functions.len());
             let ptx = ptx(&project.library_dir("all"));
             // `plain` has no kernel of its own.
             assert_eq!(
@@ -182,7 +185,9 @@ fn a_gpu_that_nobody_asked_for_is_skipped_if_an_import_lacks_it() {
 #[test]
 fn a_device_library_joins_the_architectures_that_it_fits() {
     for major in LLVMS {
-        let project = Project::new(&format!("device-libraries-{major}")).llvm(major);
+        let project = Project::new(&format!("device-libraries-{major}"))
+            .llvm(major)
+            .emulated();
         let elsewhere = Elsewhere::new(&project, major);
         project.write("cpu.c", "int scale(int x) { return x * 100; }");
         // An older LLVM's bitcode is fine.
@@ -227,6 +232,12 @@ fn a_device_library_joins_the_architectures_that_it_fits() {
             .says(&["the host called `scale`, which this program has only for devices"]);
         assert_eq!(outcome.stdout, "both 107\nhost_shift 51\n");
         if elsewhere.has_gpu() {
+            // The program still ends at its last call, which the host cannot make.
+            let gpus = FakeGpus::h100();
+            let outcome =
+                run(gpus.attach(&mut project.program())).says(&["the host called `scale`"]);
+            assert_eq!(outcome.stdout, "both 8008\nhost_shift 51\n");
+            assert_eq!(gpus.events("ran").len(), 1);
             let ptx = ptx(&project.library_dir("k"));
             assert!(
                 ptx.contains("%laneid")

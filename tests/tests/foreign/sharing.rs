@@ -1,5 +1,5 @@
 use crate::elsewhere::{Elsewhere, caller, ptx, region};
-use offload_tests::{LLVMS, Project};
+use offload_tests::{FakeGpus, LLVMS, Project};
 
 const PROVIDER: &str = r#"
 #include "geometry.h"
@@ -15,7 +15,9 @@ const HEADER: &str = "#pragma omp begin declare target\nint perimeter(int shape,
 #[test]
 fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
     for major in LLVMS {
-        let project = Project::new(&format!("sharing-{major}")).llvm(major);
+        let project = Project::new(&format!("sharing-{major}"))
+            .llvm(major)
+            .emulated();
         let elsewhere = Elsewhere::new(&project, major);
         let archs = elsewhere.archs();
 
@@ -90,6 +92,12 @@ fn a_region_inlines_a_dependency_s_functions_but_never_copies_its_state() {
         // Regions need nothing of the provider's host code, which rustc now leaves out.
         project.write("src/main.rs", caller(&["square"]));
         project.run(&[]).ok().says(&["square 80\n"]);
+        if elsewhere.has_gpu() {
+            assert_eq!(
+                FakeGpus::h100().compute(&mut project.program()).stdout,
+                "square 80\n"
+            );
+        }
 
         project.write("user.c", source("count() + x"));
         project.build().failed().says(&[
