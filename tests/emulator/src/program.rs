@@ -106,6 +106,8 @@ pub(crate) enum Operation {
     Fence,
     /// Lets other threads run.
     Sleep,
+    /// Lets other threads get far ahead.
+    Stall,
     Special(Special),
     /// Calls the function at address `a`.
     Call(Box<Call>),

@@ -75,7 +75,10 @@ pub(super) fn decode<'a>(
     builder.signature(source)?;
     match &source.body {
         Some(body) => builder.body(body, statics),
-        None => builder.emit(builtin(source.name), SINK, []),
+        None => {
+            builder.emit(Operation::Stall, SINK, []);
+            builder.emit(builtin(source.name), SINK, []);
+        }
     }
     builder.provenance = Provenance::default();
     builder.emit(Operation::Return, SINK, []);

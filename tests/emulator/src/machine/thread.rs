@@ -6,7 +6,7 @@ use super::watchdog::Watch;
 use super::{Grid, Launch, MULTIPROCESSORS, WARP_SIZE, builtins, illegal};
 use crate::memory::POISON;
 use crate::program::{
-    Barrier, Builtin, Call, Collective, FRAME, Function, Operation, Program, Special, ZERO, window,
+    Barrier, Call, Collective, FRAME, Function, Operation, Program, Special, ZERO, window,
 };
 use crate::status::{Checked, Fault, Status};
 use std::ops::Range;
@@ -15,8 +15,9 @@ use std::time::SystemTime;
 /// Cycles between two readings of the clock. A back-off that waits for it then takes few steps.
 const CLOCK_TICK: u64 = 10_000;
 
-/// The slices that a thread sits out after `malloc`, which takes a real GPU thousands of cycles.
-const MALLOC_SLICES: u32 = 32;
+/// The slices that a thread sits out in a function of the driver, such as `malloc` or `free`. Those
+/// take a real GPU thousands of cycles, and the device runtime's dynamic schedules rely on that.
+const STALLED_SLICES: u32 = 32;
 
 /// Why a thread's slice has ended.
 #[derive(Clone, Copy, PartialEq)]
@@ -239,6 +240,10 @@ impl Thread {
                     }
                     Operation::Fence => spaces.shared.end_epoch(self.number),
                     Operation::Sleep => break 'slice Stop::Preempted,
+                    Operation::Stall => {
+                        self.slices_to_skip = STALLED_SLICES;
+                        break 'slice Stop::Preempted;
+                    }
                     Operation::Special(special) => {
                         let place = (self.number, self.position, block);
                         registers[target] = read_special(*special, spaces.grid, place);
@@ -260,10 +265,6 @@ impl Thread {
                         let function = &program.functions[self.frame.function];
                         let frame = (function, self.frame.first_object);
                         builtins::call(*builtin, &mut spaces, frame, [block, self.position])?;
-                        if matches!(builtin, Builtin::Malloc) {
-                            self.slices_to_skip = MALLOC_SLICES;
-                            break 'slice Stop::Preempted;
-                        }
                     }
                     Operation::Trap => {
                         return Err(Fault::new(Status::LAUNCH_FAILED, "the kernel traps"));
