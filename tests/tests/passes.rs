@@ -1,6 +1,6 @@
 //! The user's passes: that they change what they should, and how their failures are told.
 
-use offload_tests::{LLVMS, Profile, Project, Script, llvm, run};
+use offload_tests::{FakeGpus, LLVMS, Profile, Project, Script, llvm, run};
 use std::fs;
 
 const KERNEL: &str = r#"#include <omp.h>
@@ -145,22 +145,22 @@ fn each_route_changes_the_code_that_it_should_and_each_failure_is_named() {
     let body = format!("{HELPERS} {built_plugin} if case.is_empty() {{ {libraries} }} {FAILURES}");
     project.write("kernel.c", KERNEL).write(
         "src/main.rs",
-        format!("fn main() {{ let device = offload_runtime::Device::cpu().unwrap(); {main} }}"),
+        format!("fn main() {{ let device = offload_runtime::Device::best().unwrap(); {main} }}"),
     );
 
     for (major, other, archs, header) in [
         (LLVMS[0], LLVMS[1], "sm_90,cpu", "Passes"),
         (LLVMS[1], LLVMS[0], "cpu", "Plugins"),
     ] {
-        let project =
-            project
-                .llvm(major)
-                .env("OFFLOAD_ARCH", archs)
-                .profile(if major == LLVMS[0] {
-                    Profile::Release
-                } else {
-                    Profile::Debug
-                });
+        let project = project
+            .llvm(major)
+            .emulated()
+            .env("OFFLOAD_ARCH", archs)
+            .profile(if major == LLVMS[0] {
+                Profile::Release
+            } else {
+                Profile::Debug
+            });
         project.write(
             "plugin.cpp",
             PLUGIN.replace("PLUGIN_HEADER", &format!("\"llvm/{header}/PassPlugin.h\"")),
@@ -187,6 +187,13 @@ fn each_route_changes_the_code_that_it_should_and_each_failure_is_named() {
                     fs::read_to_string(libraries.join(name).join("sm_90/device.ptx")).unwrap();
                 assert!(ptx.contains(&format!(", {constant}0;")), "{name}: {ptx}");
             }
+            let gpus = FakeGpus::h100();
+            // The route that is limited by device has another pass for GPUs.
+            assert_eq!(
+                gpus.compute(&mut project.program()).stdout,
+                expected.replace("88880", "44440")
+            );
+            assert_eq!(gpus.events("ran").len(), ROUTES.len());
         }
 
         let built = fs::read_dir(libraries.join("plugin/sources"))
@@ -293,17 +300,23 @@ fn the_example_counts_each_kernels_loads_and_stores() {
     project
         .copy("examples/custom-pass", ".")
         .manifest(&manifest[manifest.find("[package.metadata").unwrap()..]);
+    let counts = ["ramp          0   1000\n", "smooth     2996   1000\n"];
+    let for_gpu = project.emulated().env("OFFLOAD_ARCH", "sm_90,cpu");
     for project in [
-        project.env("OFFLOAD_ARCH", "sm_90,cpu"),
+        for_gpu.clone(),
         project
             .llvm(LLVMS[1])
             .profile(Profile::Release)
             .env("OFFLOAD_ARCH", "cpu"),
     ] {
-        project.run(&[]).ok().says(&[
-            "on host-offload device",
-            "ramp          0   1000\n",
-            "smooth     2996   1000\n",
-        ]);
+        project
+            .run(&[])
+            .ok()
+            .says(&["on host-offload device"])
+            .says(&counts);
     }
+    FakeGpus::h100()
+        .compute(&mut for_gpu.program())
+        .says(&["on Fake H100"])
+        .says(&counts);
 }

@@ -1,14 +1,35 @@
-//! The safe API where `tests/safe` cannot take it alone: another LLVM, and a small GPU.
+//! The safe API where `tests/safe` cannot take it alone: another LLVM, and GPUs.
 
 use offload_tests::{FakeGpus, LLVMS, Project, root, run};
 use std::process::Command;
 
-#[test]
-fn the_safe_api_works_with_the_newest_llvm() {
-    let project = Project::new("offload-safe-tests").llvm(LLVMS[1]);
+/// A copy of `tests/safe` in a folder of its own.
+fn fixture(folder: &str) -> Project {
+    let project = Project::in_folder("offload-safe-tests", folder);
     project.copy("tests/safe", ".").manifest(
         "[dev-dependencies]\nproptest = { version = \"1\", default-features = false, features = [\"std\"] }",
     );
+    project
+}
+
+#[test]
+fn the_safe_api_works_on_a_gpu() {
+    let project = fixture("safe-emulated")
+        .emulated()
+        .env("OFFLOAD_ARCH", "sm_90,cpu");
+    for (test, line) in [
+        ("calls", "in_place::model::buffers_behave_as_vectors ... ok"),
+        ("threads", "without_failure_or_growth ... ok"),
+    ] {
+        FakeGpus::h100()
+            .compute(project.cargo("test").args(["--test", test]))
+            .says(&[line]);
+    }
+}
+
+#[test]
+fn the_safe_api_works_with_the_newest_llvm() {
+    let project = fixture("offload-safe-tests").llvm(LLVMS[1]);
     let mut test = project.env("OFFLOAD_ARCH", "cpu").cargo("test");
     run(test.args(["--test", "calls"]).env("OFFLOAD_DEVICE", "cpu"))
         .ok()
@@ -49,9 +70,12 @@ fn main() -> Result<()> {
     let buffer = first.upload(&input)?;
     assert!(buffer.to_device(second)?.to_device(&Device::cpu()?)?.to_vec()? == input);
     gpu::copy(first, &input[..1111], &mut output[..1111])?;
+    assert_eq!(output[1110..1112], [1, 0]);
     gpu::copy(first, &buffer.slice(..2222), &mut output[..2222])?;
+    assert_eq!(output[2221..2223], [1, 0]);
     // Only the section needs room.
     gpu::touch(first, 39 * MIB as i64, &mut output)?;
+    assert_eq!(output[39 * MIB..][..2], [1, 0]);
     assert!(first.zeroed::<u8>(3 * MIB)?.to_vec()? == vec![0; 3 * MIB]);
     Ok(())
 }"#;
@@ -83,7 +107,7 @@ fn a_full_gpu_gives_errors_and_buffers_are_not_copied() {
     assert_eq!([count("copy-to", 1111), count("copy-from", 1111)], [1, 1]);
     assert_eq!([count("copy-to", 2222), count("copy-from", 2222)], [0, 1]);
     assert_eq!([count("copy-to", 3333), count("copy-from", 3333)], [1, 1]);
-    assert_eq!(gpus.events("launch").len(), 3);
+    assert_eq!(gpus.events("ran").len(), 3);
     assert!(gpus.events("fault").is_empty());
 }
 

@@ -1,6 +1,6 @@
 //! Each fault gets its own cause and fix.
 
-use crate::support::{CLI, Home, in_bare_root, json};
+use crate::support::{CLI, Home, cuda, in_bare_root, json};
 use offload_tests::{llvm, run};
 use offload_toolchain::Tool;
 use std::fs;
@@ -175,16 +175,31 @@ fn says_why_it_chose_an_llvm_and_honours_no_color() {
 fn the_probe_runs_on_every_device_and_checks_the_answers() {
     let home = Home::with_cuda();
     home.pin("doctor", &run(&mut home.offload("doctor")).ok().stdout);
-    // The fake GPU launches kernels and never runs them.
-    diagnose(
-        &home,
-        "wrong_answers",
-        home.fake_gpu(&mut home.offload("doctor")),
-    );
+    run(home.fake_gpu(&mut home.offload("doctor")))
+        .ok()
+        .says(&["a region ran on Fake H100 (sm_90): device 0"]);
     diagnose(
         &home,
         "busy_gpu",
         home.fake_gpu(&mut home.offload("doctor"))
             .env("FAKE_CUDA_FAIL_OPEN", "0"),
+    );
+
+    // An assembler that loses every store makes the GPU give wrong answers.
+    let lose_stores = r#"for word; do
+        shift
+        case $word in *.ptx) grep -v '^[[:space:]]*st\.' "$word" > lossy.ptx; word=lossy.ptx; esac
+        set -- "$@" "$word"
+    done"#;
+    home.script(
+        "lossy/bin/ptxas",
+        &format!("{lose_stores}\nexec {:?} \"$@\"", cuda().ptxas),
+    );
+    home.link("lossy/nvvm/libdevice/libdevice.10.bc", cuda().libdevice);
+    diagnose(
+        &home,
+        "wrong_answers",
+        home.fake_gpu(&mut home.offload("doctor"))
+            .env("OFFLOAD_CUDA", home.path("lossy")),
     );
 }

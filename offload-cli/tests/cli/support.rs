@@ -102,7 +102,7 @@ impl Home {
         run(&mut self.command(offload_tests::llvm(19).program(program), args)).ok()
     }
 
-    /// Gives a command one fake sm_90 GPU.
+    /// Gives a command one emulated sm_90 GPU.
     pub(crate) fn fake_gpu<'a>(&self, command: &'a mut Command) -> &'a mut Command {
         FakeGpus::new("Fake H100:90:1024")
             .attach(command)

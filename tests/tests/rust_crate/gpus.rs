@@ -1,4 +1,4 @@
-//! What can be checked without a GPU. `cargo xtask gpu-check` runs the same project on one.
+//! Rust in GPU code. `cargo xtask gpu-check` runs the same project on a real GPU.
 
 use crate::{fixture, read};
 use offload_tests::{FakeGpus, run};
@@ -13,11 +13,12 @@ fn kernel<'a>(text: &'a str, start: &str, name: &str) -> &'a str {
 }
 
 #[test]
-fn rust_is_inlined_into_kernels() {
+fn rust_is_inlined_into_kernels_that_compute_and_panic() {
     let project = fixture(
         "rust-gpus",
         r#"archs = ["sm_80", "sm_90", "gfx90a", "cpu"]"#,
-    );
+    )
+    .emulated();
     let dir = project.library_dir("mixed");
 
     for arch in ["sm_80", "sm_90"] {
@@ -43,8 +44,19 @@ fn rust_is_inlined_into_kernels() {
     assert_eq!(compute.lines().find(is_real_call), None);
     assert!(compute.contains("fdiv double") && amd.contains("@llvm.trap"));
 
-    // The fake GPU runs nothing, so the program finds its results wrong.
-    let gpus = FakeGpus::new("Fake H100:90:1024");
-    run(gpus.attach(&mut project.program())).failed();
-    assert!(gpus.events("launch")[0].contains("_compute_l"));
+    let gpus = FakeGpus::h100();
+    gpus.compute(&mut project.program())
+        .says(&["mix(1) = 1003"]);
+    assert!(gpus.events("ran")[0].contains("_compute_l"));
+
+    let stopped = run(gpus.attach(project.program().arg("panic"))).says(&[
+        "maths/src/lib.rs:",
+        "13 is unlucky",
+        "thread: [0,0,0] Assertion",
+    ]);
+    assert!(
+        !stopped.status.success() && !stopped.stdout.contains("went on with Ok"),
+        "{stopped}"
+    );
+    assert_eq!(gpus.events("error"), ["device=0 code=710"]);
 }
