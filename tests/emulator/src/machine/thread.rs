@@ -15,6 +15,10 @@ use std::time::SystemTime;
 /// Cycles between two readings of the clock. A back-off that waits for it then takes few steps.
 const CLOCK_TICK: u64 = 10_000;
 
+/// The slices that a thread sits out in a function of the driver, such as `malloc` or `free`. Those
+/// take a real GPU thousands of cycles, and the device runtime's dynamic schedules rely on that.
+const STALLED_SLICES: u32 = 32;
+
 /// Why a thread's slice has ended.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Stop {
@@ -42,6 +46,7 @@ pub(super) struct Thread {
     /// The step that it stopped in, or after.
     pub(super) last_step: usize,
     pub(super) watch: Watch,
+    slices_to_skip: u32,
     frame: Frame,
     callers: Vec<Frame>,
     /// Of all frames. It never shrinks, so a call or a new block costs no filling.
@@ -56,6 +61,7 @@ impl Thread {
             position,
             stop: Stop::Exited,
             last_step: 0,
+            slices_to_skip: 0,
             watch: Watch::default(),
             frame: Frame::default(),
             callers: Vec::new(),
@@ -174,6 +180,11 @@ impl Thread {
         block: [u32; 3],
         mut budget: u32,
     ) -> Checked {
+        if self.slices_to_skip > 0 {
+            self.slices_to_skip -= 1;
+            grid.watchdog.has_progressed = true;
+            return Ok(());
+        }
         let launch = grid.launch;
         let program = &*launch.program;
         let steps = &program.steps[..];
@@ -229,6 +240,10 @@ impl Thread {
                     }
                     Operation::Fence => spaces.shared.end_epoch(self.number),
                     Operation::Sleep => break 'slice Stop::Preempted,
+                    Operation::Stall => {
+                        self.slices_to_skip = STALLED_SLICES;
+                        break 'slice Stop::Preempted;
+                    }
                     Operation::Special(special) => {
                         let place = (self.number, self.position, block);
                         registers[target] = read_special(*special, spaces.grid, place);
