@@ -21,6 +21,7 @@ impl Backend for Amd<'_> {
             supplied: Vec::new(),
             // LLVM 19 lists AMD's kernels here too, and a later LLVM would make them NVIDIA's.
             stale_metadata: Some("nvvm.annotations"),
+            locks: None,
         };
         let (ir, object) = (
             gpu::plan(plan, device, self.0, &dialect),

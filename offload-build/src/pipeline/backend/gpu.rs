@@ -27,12 +27,15 @@ pub(super) struct Dialect {
     pub(super) supplied: Vec<&'static str>,
     /// Metadata that an LLVM newer than the toolchain's would misread.
     pub(super) stale_metadata: Option<&'static str>,
+    /// IR that replaces the device runtime's locks.
+    pub(super) locks: Option<&'static str>,
 }
 value!(Dialect {
     math_prefix,
     first_pass,
     supplied,
-    stale_metadata
+    stale_metadata,
+    locks
 });
 
 pub(super) fn driver_flags(arch: Arch) -> Vec<String> {
@@ -220,7 +223,8 @@ impl LinkWhole {
     fn link_libraries(&self, job: &mut Job<'_>) -> Result<Output> {
         let [with_runtime, with_math, assert] =
             ["with-runtime.ll", "with-math.ll", "assert.ll"].map(|name| job.scratch(name));
-        let uses_math = ir::find(&job.read(&self.code)?, self.dialect.math_prefix).is_some();
+        let code = job.read(&self.code)?;
+        let uses_math = ir::find(&code, self.dialect.math_prefix).is_some();
         let mut first = self
             .linker
             .clone()
@@ -229,6 +233,15 @@ impl LinkWhole {
         if !self.can_print {
             job.write(&assert, ASSERT_WITHOUT_MESSAGE)?;
             first = first.arg(assert);
+        }
+        if let Some(locks) = self.dialect.locks
+            && ["omp_set_lock", "omp_test_lock"]
+                .iter()
+                .any(|name| ir::find(&code, name).is_some())
+        {
+            let file = job.scratch("locks.ll");
+            job.write(&file, locks)?;
+            first = first.arg(Arg::option("--override=", file));
         }
         job.run(&first.args((!uses_math).then_some("-S")))?;
         if !uses_math {

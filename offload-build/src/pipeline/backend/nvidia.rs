@@ -41,6 +41,7 @@ impl Backend for Nvidia<'_> {
             first_pass: llvm.nvvm_reflect_pass(),
             supplied: vec!["vprintf", "malloc", "free", "__assertfail"],
             stale_metadata: None,
+            locks: Some(include_str!("nvidia_locks.ll")),
         };
         let (ir, ptx) = (
             gpu::plan(plan, device, libraries, &dialect),

@@ -90,16 +90,22 @@ NAMED(runs_a_single_block) {
   return once != 1 || seen != 64;
 }
 
-// LLVM 19's `omp_set_lock` excludes nobody on NVIDIA GPUs: it goes on when its swap has failed.
 NAMED(takes_a_lock_across_teams) {
-  int count = 0, lock = 0;
-#pragma omp target teams distribute parallel for num_teams(6) thread_limit(32) map(count, lock)
-  for (int i = 0; i < 300; i++) {
-    while (__atomic_exchange_n(&lock, 1, __ATOMIC_RELAXED)) {}
-#pragma omp flush
-    count++;
-#pragma omp flush
-    __atomic_exchange_n(&lock, 0, __ATOMIC_RELAXED);
+  int count = 0;
+  omp_lock_t lock;
+#pragma omp target data map(alloc : lock)
+  {
+#pragma omp target
+    omp_init_lock(&lock);
+#pragma omp target teams distribute parallel for num_teams(6) thread_limit(32) map(count)
+    for (int i = 0; i < 300; i++) {
+      if (i % 2)
+        omp_set_lock(&lock);
+      else
+        while (!omp_test_lock(&lock)) {}
+      count++;
+      omp_unset_lock(&lock);
+    }
   }
   return count != 300;
 }
