@@ -126,6 +126,9 @@ pub struct Obstacle {
 }
 
 impl Gpu {
+    /// The architecture of a GPU that is too broken to say.
+    pub const UNKNOWN_ARCH: &str = "unknown";
+
     /// What keeps libomptarget from it, as far as that shows without opening it. This starts ROCr
     /// for one of AMD's.
     pub fn obstacle(&self, runtime_reads_last_isa: bool) -> Option<Obstacle> {

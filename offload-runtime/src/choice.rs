@@ -99,7 +99,7 @@ fn usable(runtime: &'static Runtime, kind: Kind) -> Result<Vec<Device>> {
 /// A rank's device, among those that the most libraries have code for. If that one does not open,
 /// it is the next that does.
 fn spread(runtime: &'static Runtime, kind: Kind, rank: usize) -> Result<Option<Device>> {
-    let left_out = |device: &Device| runtime.libraries_left_out(device.id() as usize).ok();
+    let left_out = |device: &Device| runtime.libraries_left_out(device.id as usize).ok();
     let mut devices = listed(runtime, kind)?;
     devices.sort_by_key(left_out);
     for equals in devices.chunk_by_mut(|a, b| left_out(a) == left_out(b)) {
@@ -120,7 +120,7 @@ fn choose(rank: usize) -> Result<Device> {
         let device =
             device.map_err(|error| error.context(format_args!("OMP_DEFAULT_DEVICE={wanted}")))?;
         // A number that was meant for a GPU gives the CPU if fewer opened.
-        if device.id() == 0 || !device.is_gpu() {
+        if device.id == 0 || !device.is_gpu() {
             runtime.announce_choice(device.slot());
         }
         return Ok(device);

@@ -15,7 +15,8 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 #[derive(Clone)]
 pub struct Device {
     pub(crate) runtime: &'static Runtime,
-    id: c_int,
+    /// The runtime's number for it.
+    pub(crate) id: c_int,
     slot: &'static Slot,
 }
 
@@ -66,9 +67,12 @@ impl Device {
         self.as_gpu().is_some()
     }
 
-    /// OpenMP's number for it, as in a `device` clause. C sees only devices of the kind that it runs
-    /// on, so a host-offload device's number is good only inside that device's [`run`](Self::run).
+    /// OpenMP's number for it, as in a `device` clause.
+    ///
+    /// Beside GPUs, the first host-offload device's number is also the one that C is told for the
+    /// host. Once C has asked for that, it names the device only inside its [`run`](Self::run).
     pub fn id(&self) -> i32 {
+        self.runtime.name_device(self.id as usize);
         self.id
     }
 

@@ -2,7 +2,7 @@
 
 use super::Context;
 use crate::engine::{File, Invocation};
-use offload_gpu::{Absence, Vendor};
+use offload_gpu::{Absence, Gpu, Vendor};
 use offload_toolchain::{Arch, Backend, Cuda, Diagnostic, Result, Rocm, cargo, env};
 use std::collections::BTreeSet;
 
@@ -122,7 +122,10 @@ fn native() -> (Vec<String>, Vec<Absence>) {
     let (mut archs, mut absences) = (Vec::new(), Vec::new());
     for vendor in [Vendor::Nvidia, Vendor::Amd] {
         match vendor.gpus() {
-            Ok(gpus) => archs.extend(gpus.into_iter().map(|gpu| gpu.arch)),
+            Ok(gpus) => {
+                let all = gpus.into_iter().map(|gpu| gpu.arch);
+                archs.extend(all.filter(|arch| arch != Gpu::UNKNOWN_ARCH));
+            }
             Err(absence @ Absence::NoDriver(_)) => {
                 absences.push(absence);
                 continue;

@@ -75,7 +75,7 @@ impl<'a> Call<'a> {
     ) -> Result<Self> {
         // Asking for the runtime registers a library that was loaded after the device was opened.
         offload_sys::loader::runtime()
-            .and_then(|runtime| runtime.check(library, device.id().into()))
+            .and_then(|runtime| runtime.check(library, device.id.into()))
             .map_err(|problem| refuse(function, Error::from_problem(problem)))?;
         observe_constructs();
         Ok(Self {
@@ -153,8 +153,7 @@ impl<'a> Call<'a> {
                 ErrorKind::WrongDevice,
                 format!(
                     "the buffer is on device {} ({home}), but the call is on device {} ({device})",
-                    home.id(),
-                    device.id()
+                    home.id, device.id
                 ),
                 "copy it there with `to_device`, or call on the buffer's own device",
             ));

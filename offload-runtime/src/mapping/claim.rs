@@ -57,7 +57,7 @@ impl Claim {
     /// Shared slices may overlap, and the later one then gets a stand-in. That holds a copy of the
     /// data if `read_on_host`, and otherwise nothing.
     pub(crate) fn new(device: &Device, range: HostRange, read_on_host: bool) -> Result<Self> {
-        let id = device.id() as usize;
+        let id = device.id as usize;
         let entry = |start: *mut u8| Entry {
             end: start.addr() + range.bytes,
             mirror: None,

@@ -42,7 +42,7 @@ impl Allocation {
             Some(size) => {
                 // SAFETY: a `Device` has a valid number.
                 device
-                    .call(|api| unsafe { api.omp_target_alloc(size, device.id()) })?
+                    .call(|api| unsafe { api.omp_target_alloc(size, device.id) })?
                     .cast::<u8>()
             }
             None => ptr::null_mut(),
@@ -67,7 +67,7 @@ impl Drop for Allocation {
         let (device, block) = (&self.device, self.block.cast());
         // A GPU that has failed has no memory to give back.
         // SAFETY: the block came from this device, and is freed once.
-        let _ = device.call(|api| unsafe { api.omp_target_free(block, device.id()) });
+        let _ = device.call(|api| unsafe { api.omp_target_free(block, device.id) });
     }
 }
 
@@ -153,7 +153,7 @@ impl Association {
         let api = device.runtime.api();
         // SAFETY: the caller's promise.
         match unsafe {
-            api.omp_target_associate_ptr(host.cast(), target.cast(), bytes, 0, device.id())
+            api.omp_target_associate_ptr(host.cast(), target.cast(), bytes, 0, device.id)
         } {
             0 => Ok(Self {
                 device: device.clone(),
@@ -173,7 +173,7 @@ impl Drop for Association {
         let api = self.device.runtime.api();
         // SAFETY: the runtime only looks the address up.
         unsafe {
-            api.omp_target_disassociate_ptr(ptr::without_provenance(self.host), self.device.id())
+            api.omp_target_disassociate_ptr(ptr::without_provenance(self.host), self.device.id)
         };
     }
 }
@@ -185,7 +185,7 @@ pub(crate) fn is_present(device: &Device, host: *const u8) -> bool {
         device
             .runtime
             .api()
-            .omp_target_is_present(host.cast(), device.id())
+            .omp_target_is_present(host.cast(), device.id)
             != 0
     }
 }

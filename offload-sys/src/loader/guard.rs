@@ -57,6 +57,7 @@ fn destination(runtime: &Runtime, requested: i64) -> Result<Option<usize>, Probl
         number => runtime.view().0.id(number)?,
     };
     let Some(slot) = slots.get(id) else {
+        runtime.view().0.mention_if_ambiguous(requested);
         return Ok(None);
     };
     // A program that uses no `Device` gets the first device, or the one in OMP_DEFAULT_DEVICE.

@@ -4,8 +4,11 @@
 //! over `omp_get_num_devices()` would put some on the other kind, so it sees only the kind that Rust
 //! chose for it, and the host after those.
 
+use super::problem::say;
 use super::{Cause, Problem, Runtime, environment};
 use std::ffi::c_int;
+use std::sync::Once;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 /// OpenMP 5.2's `omp_initial_device`, which every routine takes for the host.
 const INITIAL_DEVICE: i64 = -1;
@@ -14,6 +17,16 @@ const INITIAL_DEVICE: i64 = -1;
 /// own number. Where that would lose the view, it has this bit, the view's `home` from bit 16 on, and
 /// C's number in the low bits.
 const PACKED: c_int = 1 << 30;
+
+/// Bit N says that Rust has asked for device N's number, and so may hand it to C.
+static NAMED: AtomicU64 = AtomicU64::new(0);
+/// Whether C has been told that the host follows the GPUs. That is also the first host-offload
+/// device's number, which then no longer names it.
+static HOST_IS_TOLD: AtomicBool = AtomicBool::new(false);
+
+fn is_named(id: usize) -> bool {
+    NAMED.load(Ordering::Relaxed) >> id & 1 != 0
+}
 
 /// The devices as one thread sees them.
 #[derive(Clone, Copy, Debug)]
@@ -41,6 +54,34 @@ impl View {
         }
     }
 
+    /// [`count`](Self::count), for C.
+    pub(super) fn tell_count(self) -> usize {
+        if self.cpus().is_none() {
+            HOST_IS_TOLD.store(true, Ordering::Relaxed);
+        }
+        self.count()
+    }
+
+    /// The host-offload device that Rust means by `number`, where the GPUs are shown.
+    fn named_cpu(self, number: i64) -> Option<usize> {
+        let cpus = self.gpus..self.total;
+        let id = usize::try_from(number).ok()?;
+        (self.gpus > 0 && !cpus.contains(&self.home) && cpus.contains(&id) && is_named(id))
+            .then_some(id)
+    }
+
+    /// Says, once, that a construct runs on the host under a number that has two meanings.
+    pub(super) fn mention_if_ambiguous(self, number: i64) {
+        static SAID: Once = Once::new();
+        if self.named_cpu(number).is_some() {
+            SAID.call_once(|| {
+                say(format_args!(
+                    "`device({number})` is the host here, though a host-offload device has that `id()` too (help: to use that device, make the call inside its `run`)"
+                ));
+            });
+        }
+    }
+
     /// C's number for one of the runtime's. Host-offload devices keep theirs where it is low enough.
     pub(super) fn number(self, id: usize) -> usize {
         match self.cpus() {
@@ -53,6 +94,10 @@ impl View {
     /// The runtime's number for one of C's.
     fn find(self, number: i64) -> Option<usize> {
         let count = self.count();
+        let is_free = |id: &usize| *id != count || !HOST_IS_TOLD.load(Ordering::Relaxed);
+        if let Some(id) = self.named_cpu(number).filter(is_free) {
+            return Some(id);
+        }
         if number == count as i64 || number == INITIAL_DEVICE {
             return Some(self.total);
         }
@@ -104,6 +149,11 @@ pub(super) fn no_such_device(number: i64, count: usize) -> Problem {
 }
 
 impl Runtime {
+    /// Lets C use the runtime's number for a host-offload device, wherever it is called from.
+    pub fn name_device(&self, id: usize) {
+        NAMED.fetch_or(1 << id, Ordering::Relaxed);
+    }
+
     fn stored_default(&self) -> c_int {
         // SAFETY: it only reads a number.
         unsafe { self.api.omp_get_default_device() }
@@ -121,8 +171,10 @@ impl Runtime {
         if stored as usize == total && environment::default_device() == Some(stored.into()) {
             return Err(no_such_device(stored.into(), total));
         }
-        let (view, number) = View::unpack(self.gpu_count, total, stored);
-        view.id(number)
+        match View::unpack(self.gpu_count, total, stored) {
+            _ if stored as usize == total => Ok(total),
+            (view, number) => view.id(number),
+        }
     }
 
     pub(super) fn set_default_device(&self, number: c_int) {

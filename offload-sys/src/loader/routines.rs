@@ -46,7 +46,7 @@ macro_rules! original {
 }
 
 extern "C" fn count() -> c_int {
-    loaded().view().0.count() as c_int
+    loaded().view().0.tell_count() as c_int
 }
 
 extern "C" fn default_device() -> c_int {

@@ -178,9 +178,10 @@ impl Runtime {
                 .and_then(|context| context.known_problem());
             return self.libraries_left_out(id).err().or(known.cloned());
         }
-        if program
-            .iter()
-            .all(|library| best_image(&library.images(), &gpu.arch).is_none())
+        if gpu.arch != Gpu::UNKNOWN_ARCH
+            && program
+                .iter()
+                .all(|library| best_image(&library.images(), &gpu.arch).is_none())
         {
             return Some(no_image(program, &slot));
         }
@@ -257,6 +258,17 @@ impl Runtime {
                 self.wanted_device, problem.message
             );
             return Err(problem);
+        }
+        static SAID: Once = Once::new();
+        if let Some(Ok(index)) = self.wanted_device.strip_prefix("gpu:").map(str::parse) {
+            let wanted = self.nth_gpu(index)?;
+            if self.slots[wanted] != *slot {
+                SAID.call_once(|| {
+                    say(format_args!(
+                        "OFFLOAD_DEVICE=gpu:{index} steers `Device::best()`, and a region outside `run` uses another GPU (help: set OMP_DEFAULT_DEVICE={wanted}, or call it inside `Device::best()?.run`)"
+                    ));
+                });
+            }
         }
         self.announce_choice(slot);
         Ok(())

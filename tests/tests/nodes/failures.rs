@@ -98,12 +98,16 @@ fn no_failed_copy_launch_or_wait_gets_past_a_safe_call() {
         "cuMemAlloc",
         "cuModuleGetFunction",
         "cuFuncGetAttribute",
+        "cuCtxSetCurrent",
+        "cuEventCreate",
+        "cuStreamCreate",
     ];
-    for (function, code) in functions.iter().flat_map(|name| [(name, 700), (name, 999)]) {
+    for (function, code) in functions.iter().flat_map(|name| [(name, 700), (name, 1)]) {
         for call in 1.. {
-            let gpus = FakeGpus::new(ONE);
+            // On a shared node, streams and events are made only when they are needed.
+            let gpus = FakeGpus::new(TWO);
             let steps = format!("best fail={function}={code}@{call} twice total");
-            let outcome = on(&gpus, "", &steps);
+            let outcome = on(&gpus, "SLURM_LOCALID=0", &steps);
             let lines = Vec::from_iter(outcome.stdout.lines());
             if gpus.events("fail").is_empty() {
                 assert!(call > 1 && lines == ["[2, 4, 6]", "total 6"], "{outcome}");

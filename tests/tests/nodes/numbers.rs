@@ -79,3 +79,23 @@ fn a_number_past_the_gpus_is_never_the_cpu_in_silence() {
         .failed()
         .says(&["OFFLOAD_DEVICE=gpu: no GPU can be used", "hides every"]);
 }
+
+#[test]
+fn an_id_from_rust_names_its_device_outside_run() {
+    let gpus = FakeGpus::new(TWO);
+    let outcome = on(&gpus, "", "all bare-kind-of-id");
+    assert_eq!([outcome.stdout, outcome.stderr], ["G\nG\nc\nc\nc\nc\n", ""]);
+    on(&gpus, "", "all bare-round-robin bare-kind-of-id").says(&[
+        "2 devices, host 2: G G G G, then h\nG\nG\nh\nc\nc\nc\n",
+        "`device(2)` is the host here",
+    ]);
+}
+
+#[test]
+fn a_region_outside_run_does_not_pass_over_the_wanted_gpu_in_silence() {
+    let gpus = FakeGpus::new(TWO);
+    on(&gpus, "OFFLOAD_DEVICE=gpu:1", "bare-round-robin").says(&["set OMP_DEFAULT_DEVICE=1"]);
+    steps_of(&PROJECT, &gpus, "OFFLOAD_DEVICE=gpu:7", "bare-round-robin")
+        .failed()
+        .says(&["there is no GPU 7"]);
+}

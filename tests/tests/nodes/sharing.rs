@@ -125,3 +125,14 @@ fn a_busy_gpu_does_not_give_its_image_to_another() {
         assert_eq!(outcome.stdout, "[2, 4, 6]\n".repeat(2));
     }
 }
+
+#[test]
+fn a_gpu_that_the_driver_cannot_describe_costs_only_itself() {
+    let gpus = FakeGpus::new(TWO);
+    let fault = "FAKE_CUDA_FAIL=cuDeviceGetAttribute=999/0";
+    on(&gpus, fault, "best name total").says(&[
+        "0 B\ntotal 6",
+        "cannot use GPU 0 (unknown): the NVIDIA driver fails",
+    ]);
+    assert_eq!(ordinals(&gpus, "launch"), [1]);
+}

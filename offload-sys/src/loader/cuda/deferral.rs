@@ -25,6 +25,12 @@ thread_local! {
     static IS_DEFERRING: Cell<bool> = const { Cell::new(false) };
     /// The GPU that the runtime is opening.
     static DEVICE: Cell<c_int> = const { Cell::new(0) };
+    static LAST_CONTEXT: Cell<Handle> = const { Cell::new(0) };
+}
+
+/// The context that the runtime last asked for on this thread.
+pub(super) fn last_context() -> Handle {
+    LAST_CONTEXT.get()
 }
 
 /// Runs `open`, in which the runtime opens its devices, and keeps their contexts for later.
@@ -101,14 +107,15 @@ pub(super) unsafe extern "C" fn retain_context(context: *mut Handle, device: c_i
     0
 }
 
-pub(super) unsafe extern "C" fn set_current(context: Handle) -> c_int {
+pub(super) unsafe fn set_current(context: Handle) -> Result<(), Error> {
     // With no context, a call that needs one fails, rather than act on another GPU.
     let context = match IS_DEFERRING.get() {
-        true => Ok(0),
-        false => real_context(context),
+        true => 0,
+        false => real_context(context)?,
     };
+    LAST_CONTEXT.set(context);
     // SAFETY: the caller's context, or the one that it stands for.
-    status(context.and_then(|context| unsafe { driver::cuCtxSetCurrent(context) }))
+    unsafe { driver::cuCtxSetCurrent(context) }
 }
 
 pub(super) unsafe extern "C" fn get_limit(value: *mut usize, limit: c_int) -> c_int {
@@ -155,18 +162,15 @@ pub(super) unsafe extern "C" fn enable_peer(peer: Handle, flags: c_uint) -> c_in
     )
 }
 
-pub(super) unsafe extern "C" fn copy_to_peer(
+pub(super) unsafe fn copy_to_peer(
     to: Handle,
     target: Handle,
     from: Handle,
     source: Handle,
     bytes: usize,
     stream: Handle,
-) -> c_int {
-    let copy = || {
-        let (target, source) = (peer_context(target)?, real_context(source)?);
-        // SAFETY: the caller's arguments.
-        unsafe { driver::cuMemcpyPeerAsync(to, target, from, source, bytes, stream) }
-    };
-    status(copy())
+) -> Result<(), Error> {
+    let (target, source) = (peer_context(target)?, real_context(source)?);
+    // SAFETY: the caller's arguments.
+    unsafe { driver::cuMemcpyPeerAsync(to, target, from, source, bytes, stream) }
 }

@@ -12,18 +12,14 @@ pub(super) type Handle = usize;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Error(pub(super) c_int);
 
+pub(super) const OUT_OF_MEMORY: Error = Error(2);
+pub(super) const INVALID_HANDLE: Error = Error(400);
 const NOT_FOUND: Error = Error(500);
 
 impl Error {
     /// Whether a kernel stopped itself, with a failed assertion or a trap.
     pub(super) fn is_trap(self) -> bool {
         matches!(self.0, 710 | 715 | 719)
-    }
-
-    /// Whether the GPU is beyond trust, as it is unless one call asked for too much or had a bad
-    /// argument.
-    pub(super) fn loses_the_gpu(self) -> bool {
-        !matches!(self.0, 1 | 2 | 701)
     }
 }
 
@@ -72,7 +68,10 @@ functions! {
     cuDevicePrimaryCtxGetState(device: c_int, flags: *mut c_uint, is_active: *mut c_int);
     cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
     cuDevicePrimaryCtxSetFlags_v2(device: c_int, flags: c_uint);
+    cuEventCreate(event: *mut Handle, flags: c_uint);
+    cuEventDestroy_v2(event: Handle);
     cuEventRecord(event: Handle, stream: Handle);
+    cuEventSynchronize(event: Handle);
     cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle);
     cuGetErrorString(error: c_int, text: *mut *const c_char);
     cuLaunchKernel(
@@ -81,6 +80,7 @@ functions! {
     );
     cuMemAlloc_v2(address: *mut Handle, bytes: usize);
     cuMemFree_v2(address: Handle);
+    cuMemcpyDtoDAsync_v2(to: Handle, from: Handle, bytes: usize, stream: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut c_void, from: Handle, bytes: usize, stream: Handle);
     cuMemcpyHtoDAsync_v2(to: Handle, from: *const u8, bytes: usize, stream: Handle);
     cuMemcpyPeerAsync(to: Handle, target: Handle, from: Handle, source: Handle, bytes: usize, stream: Handle);
@@ -89,6 +89,7 @@ functions! {
     cuModuleLoadDataEx(module: *mut Handle, image: *const u8, count: c_uint, options: *mut c_void, values: *mut c_void);
     cuModuleUnload(module: Handle);
     cuStreamCreate(stream: *mut Handle, flags: c_uint);
+    cuStreamDestroy_v2(stream: Handle);
     cuStreamSynchronize(stream: Handle);
     cuStreamWaitEvent(stream: Handle, event: Handle, flags: c_uint);
 }

@@ -35,19 +35,25 @@ pub(in crate::loader) fn install() {
     let hooks: [(_, *const c_void); _] = [
         ("cuCtxEnablePeerAccess", deferral::enable_peer as _),
         ("cuCtxGetLimit", deferral::get_limit as _),
-        ("cuCtxSetCurrent", deferral::set_current as _),
+        ("cuCtxSetCurrent", set_current as _),
         ("cuCtxSetLimit", deferral::set_limit as _),
         ("cuDevicePrimaryCtxRetain", deferral::retain_context as _),
+        ("cuEventCreate", create_event as _),
+        ("cuEventDestroy_v2", destroy_event as _),
         ("cuEventRecord", record_event as _),
+        ("cuEventSynchronize", finish_event as _),
         ("cuFuncGetAttribute", get_attribute as _),
         ("cuLaunchKernel", launch as _),
         ("cuMemAlloc_v2", allocate as _),
         ("cuMemFree_v2", free as _),
+        ("cuMemcpyDtoDAsync_v2", copy_on_device as _),
         ("cuMemcpyDtoHAsync_v2", copy_to_host as _),
         ("cuMemcpyHtoDAsync_v2", copy_to_device as _),
-        ("cuMemcpyPeerAsync", deferral::copy_to_peer as _),
+        ("cuMemcpyPeerAsync", copy_to_peer as _),
         ("cuModuleGetFunction", get_function as _),
         ("cuModuleLoadDataEx", images::load_module as _),
+        ("cuStreamCreate", create_stream as _),
+        ("cuStreamDestroy_v2", destroy_stream as _),
         ("cuStreamSynchronize", synchronize as _),
         ("cuStreamWaitEvent", wait_for_event as _),
     ];
@@ -121,78 +127,98 @@ fn always(call: impl FnOnce() -> Result<(), Error>) -> c_int {
 
 /// Makes a call that after a failure would only spread data that was never written.
 fn unless_failed(call: impl FnOnce() -> Result<(), Error>) -> c_int {
-    match WATCH.get() {
-        NOT_WATCHING | NO_FAILURE => always(call),
-        _ => 0,
-    }
+    if has_failed() { 0 } else { always(call) }
 }
 
-/// Makes a call whose answer the runtime cannot do without. On a GPU that is lost, where no more
-/// work is done, it gets `stand_in`.
-///
-/// # Safety
-///
-/// `answer` must be writable.
-unsafe fn answer_or<T>(
-    answer: *mut T,
-    stand_in: impl FnOnce() -> T,
-    call: impl FnOnce() -> Result<(), Error>,
-) -> c_int {
-    let result = match WATCH.get() {
-        NOT_WATCHING => return status(call()),
-        code if code != NO_FAILURE && Error(code).loses_the_gpu() => Err(Error(code)),
-        _ => call(),
-    };
-    match result {
-        Err(error) if error.loses_the_gpu() => {
-            WATCH.set(error.0);
-            // SAFETY: the caller promises it.
-            unsafe { answer.write(stand_in()) };
-            always(|| result)
-        }
-        result => status(result),
-    }
+fn has_failed() -> bool {
+    !matches!(WATCH.get(), NOT_WATCHING | NO_FAILURE)
 }
 
-/// An address that nothing else has, since the runtime keeps its allocations by address.
-fn unused_address() -> Handle {
-    static NEXT: AtomicUsize = AtomicUsize::new(1 << 62);
+/// No real handle or address is this high.
+const STAND_INS: Handle = 1 << 62;
+
+/// A handle that nothing else has, since the runtime keeps its allocations by address.
+fn stand_in() -> Handle {
+    static NEXT: AtomicUsize = AtomicUsize::new(STAND_INS);
     NEXT.fetch_add(1 << 32, Ordering::Relaxed)
 }
 
+/// The driver would follow a stand-in as a pointer.
+fn require_real(handles: &[Handle]) -> Result<(), Error> {
+    match handles.iter().all(|handle| *handle < STAND_INS) {
+        true => Ok(()),
+        false => Err(driver::INVALID_HANDLE),
+    }
+}
+
+/// Hooks for calls whose answer the runtime cannot do without. After a failure it gets a made-up one.
 macro_rules! answered {
-    ($($hook:ident($answer:ident: $kind:ty, $($arg:ident: $type:ty),*) $call:ident or $stand_in:expr;)*) => {$(
+    ($($hook:ident($answer:ident: $kind:ty, $($arg:ident: $type:ty),*) $call:ident or $made_up:expr;)*) => {$(
         unsafe extern "C" fn $hook($answer: *mut $kind, $($arg: $type),*) -> c_int {
-            // SAFETY: the caller's arguments go on unchanged.
-            unsafe { answer_or($answer, $stand_in, || driver::$call($answer, $($arg),*)) }
+            // SAFETY: the caller's arguments go on unchanged, and `answer` is its place for one.
+            unsafe {
+                let status = unless_failed(|| driver::$call($answer, $($arg),*));
+                if has_failed() {
+                    $answer.write($made_up);
+                }
+                status
+            }
         }
     )*};
 }
 
 answered! {
-    allocate(address: Handle, bytes: usize) cuMemAlloc_v2 or unused_address;
-    get_function(function: Handle, module: Handle, name: *const c_char) cuModuleGetFunction or unused_address;
-    get_attribute(value: c_int, attribute: c_int, function: Handle) cuFuncGetAttribute or || 1024;
+    create_event(event: Handle, flags: c_uint) cuEventCreate or stand_in();
+    create_stream(stream: Handle, flags: c_uint) cuStreamCreate or stand_in();
+    get_function(function: Handle, module: Handle, name: *const c_char) cuModuleGetFunction or stand_in();
+    get_attribute(value: c_int, attribute: c_int, function: Handle) cuFuncGetAttribute or 1024;
 }
 
+/// A full GPU has not failed: the runtime frees its pool and tries again, or returns null.
+unsafe extern "C" fn allocate(address: *mut Handle, bytes: usize) -> c_int {
+    // SAFETY: the caller's arguments.
+    unsafe {
+        let status = match driver::cuMemAlloc_v2(address, bytes) {
+            Err(driver::OUT_OF_MEMORY) if !has_failed() => return driver::OUT_OF_MEMORY.0,
+            Ok(()) => return 0,
+            failed => always(|| failed),
+        };
+        if has_failed() {
+            address.write(stand_in());
+        }
+        status
+    }
+}
+
+/// Each hook has a signature, when its call is made, and the arguments that may be stand-ins.
 macro_rules! watched {
-    ($($hook:ident($($arg:ident: $type:ty),*) $when:ident $call:path;)*) => {$(
+    ($($hook:ident($($arg:ident: $type:ty),*) $when:ident $call:path, $handles:expr;)*) => {$(
         unsafe extern "C" fn $hook($($arg: $type),*) -> c_int {
             // SAFETY: the caller's arguments go on unchanged.
-            $when(|| unsafe { $call($($arg),*) })
+            $when(|| require_real(&$handles).and_then(|()| unsafe { $call($($arg),*) }))
         }
     )*};
 }
 
 watched! {
-    copy_to_device(to: Handle, from: *const u8, bytes: usize, stream: Handle) unless_failed images::copy_to_device;
-    copy_to_host(to: *mut c_void, from: Handle, bytes: usize, stream: Handle) unless_failed driver::cuMemcpyDtoHAsync_v2;
+    copy_to_device(to: Handle, from: *const u8, bytes: usize, stream: Handle)
+        unless_failed images::copy_to_device, [stream];
+    copy_to_host(to: *mut c_void, from: Handle, bytes: usize, stream: Handle)
+        unless_failed driver::cuMemcpyDtoHAsync_v2, [stream];
+    copy_on_device(to: Handle, from: Handle, bytes: usize, stream: Handle)
+        unless_failed driver::cuMemcpyDtoDAsync_v2, [stream];
+    copy_to_peer(to: Handle, target: Handle, from: Handle, source: Handle, bytes: usize, stream: Handle)
+        unless_failed deferral::copy_to_peer, [stream];
     launch(
         function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
         block_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: *mut c_void, extra: *mut c_void
-    ) unless_failed driver::cuLaunchKernel;
-    record_event(event: Handle, stream: Handle) always driver::cuEventRecord;
-    wait_for_event(stream: Handle, event: Handle, flags: c_uint) always driver::cuStreamWaitEvent;
-    synchronize(stream: Handle) always driver::cuStreamSynchronize;
-    free(address: Handle) always driver::cuMemFree_v2;
+    ) unless_failed driver::cuLaunchKernel, [function, stream];
+    set_current(context: Handle) always deferral::set_current, [];
+    record_event(event: Handle, stream: Handle) always driver::cuEventRecord, [event, stream];
+    wait_for_event(stream: Handle, event: Handle, flags: c_uint) always driver::cuStreamWaitEvent, [event, stream];
+    finish_event(event: Handle) always driver::cuEventSynchronize, [event];
+    synchronize(stream: Handle) always driver::cuStreamSynchronize, [stream];
+    free(address: Handle) always driver::cuMemFree_v2, [address];
+    destroy_event(event: Handle) always driver::cuEventDestroy_v2, [event];
+    destroy_stream(stream: Handle) always driver::cuStreamDestroy_v2, [stream];
 }

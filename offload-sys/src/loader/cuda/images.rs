@@ -1,7 +1,7 @@
 //! Loads each image before libomptarget does, since it aborts on one that the driver refuses.
 
 use super::driver::{self, Error, Handle, status};
-use super::hooks;
+use super::{deferral, hooks};
 use std::cell::Cell;
 use std::ffi::{c_int, c_uint, c_void};
 use std::ptr;
@@ -9,6 +9,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// An image on a GPU, until the runtime asks for it.
 struct Loaded {
+    context: Handle,
     device: c_int,
     image: &'static [u8],
     module: Handle,
@@ -19,8 +20,8 @@ fn loaded() -> MutexGuard<'static, Vec<Loaded>> {
     LOADED.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Loads an image in this thread's context.
-pub(super) fn try_image(image: &'static [u8]) -> Result<(), Error> {
+/// Loads an image in `context`, which is this thread's.
+pub(super) fn try_image(context: Handle, image: &'static [u8]) -> Result<(), Error> {
     let (device, mut module, none) = (driver::current_device()?, 0, ptr::null_mut());
     // SAFETY: the image is a whole cubin, and the module is used by nothing else.
     unsafe {
@@ -30,6 +31,7 @@ pub(super) fn try_image(image: &'static [u8]) -> Result<(), Error> {
         }
     }
     loaded().push(Loaded {
+        context,
         device,
         image,
         module,
@@ -46,20 +48,27 @@ pub(super) unsafe extern "C" fn load_module(
     values: *mut c_void,
 ) -> c_int {
     let load = || {
-        let (device, mut all) = (driver::current_device()?, loaded());
+        // A context that has failed would not say whose it is.
+        let (context, mut all) = (deferral::last_context(), loaded());
         // Newer runtimes pass a copy.
         // SAFETY: reading stops at the first difference, and a cubin's header gives its length.
         let equals =
             |known: &[u8]| (0..known.len()).all(|at| known[at] == unsafe { *image.add(at) });
-        let is_it = |known: &mut Loaded| known.device == device && equals(known.image);
+        let is_it = |known: &mut Loaded| known.context == context && equals(known.image);
         let known = all.extract_if(.., is_it).next();
         drop(all);
         // SAFETY: the caller's arguments.
         unsafe {
-            match known {
-                Some(known) => module.write(known.module),
-                None => driver::cuModuleLoadDataEx(module, image, count, options, values)?,
-            }
+            let device = match known {
+                Some(known) => {
+                    module.write(known.module);
+                    known.device
+                }
+                None => {
+                    driver::cuModuleLoadDataEx(module, image, count, options, values)?;
+                    driver::current_device()?
+                }
+            };
             expect_environment(device, *module);
         }
         Ok(())

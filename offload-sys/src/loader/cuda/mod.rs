@@ -85,7 +85,10 @@ impl Context {
         let handles = handles.and_then(Handles::bind).map_err(|error| {
             Problem::new(
                 Cause::NoDevice,
-                format!("the runtime did not open {gpu}: the driver reports {error}"),
+                format!(
+                    "the runtime did not open {gpu}: the driver reports {error} for its GPU {}",
+                    gpu.ordinal
+                ),
                 "check that the GPU is free and that its driver works",
             )
         })?;
@@ -96,7 +99,7 @@ impl Context {
             let Some(image) = best_image(&library.images(), &gpu.arch) else {
                 continue;
             };
-            images::try_image(image.bytes).map_err(|error| {
+            images::try_image(handles.context, image.bytes).map_err(|error| {
                 Problem::new(
                     Cause::NoImage,
                     format!(
@@ -137,10 +140,8 @@ impl Context {
             format!("the driver of {} reports {error}", self.gpu),
             "a kernel may have left its memory or followed a host pointer, and the GPU is then lost until the program ends",
         );
-        if error.loses_the_gpu() {
-            self.problem.get_or_init(|| problem.clone());
-        }
-        problem
+        // The runtime was told that all went well, so what it believes of this GPU is now wrong.
+        self.problem.get_or_init(|| problem).clone()
     }
 }
 
