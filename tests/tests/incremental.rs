@@ -479,3 +479,33 @@ fn checkouts_that_share_a_cache_keep_their_own_paths_in_strings() {
         }
     }
 }
+
+#[test]
+fn a_folder_in_cpath_is_not_taken_for_another_checkout_s_own() {
+    let project = Project::new("incremental-cpath");
+    project
+        .write("src/main.rs", "fn main() {}")
+        .write("inc/h.h", "#define TEXT \"old text\"\n")
+        .write(
+            "k.c",
+            "#include <h.h>\nconst char *text(void) { return TEXT; }\n",
+        );
+    let script = Script::new(
+        &project.env("CPATH", project.dir().join("inc").to_str().unwrap()),
+        r#"Build::new().file("k.c").arch("cpu").compile("k");"#,
+    );
+    let temporary = tempfile::tempdir().unwrap();
+    let [copy, cache] = ["copy", "cache"].map(|name| temporary.path().join(name));
+    run(Command::new("cp").arg("-r").args([project.dir(), &copy])).ok();
+    let archive = |package: &Path, out_dir: &str| {
+        let out_dir = temporary.path().join(out_dir);
+        run(script
+            .command("any", package, &out_dir)
+            .env("OFFLOAD_CACHE", &cache))
+        .ok();
+        String::from_utf8_lossy(&results(&out_dir)[0]).into_owned()
+    };
+    assert!(archive(project.dir(), "first").contains("old text"));
+    project.write("inc/h.h", "#define TEXT \"new text\"\n");
+    assert!(archive(&copy, "second").contains("new text"));
+}

@@ -51,6 +51,7 @@ fn roots_used(code: &str) -> Vec<String> {
                 .take_while(|c| c.is_alphanumeric() || *c == '_'),
         )
     };
+    let code = code.replace("_crate::", "");
     let names = code
         .split("crate::")
         .skip(1)

@@ -376,7 +376,8 @@ fn settings_and_variables_mean_what_they_do_to_cc() {
         .write("k.cpp", "extern \"C\" int *make() { return new int; }\n");
     project.write(
         "small.c",
-        "#if !defined __OPTIMIZE_SIZE__ || !defined __CHAR_UNSIGNED__\n#error\n#endif\n",
+        "#if !defined __OPTIMIZE_SIZE__ || !defined __CHAR_UNSIGNED__\n#error\n#endif\n\
+         void f(void) {\n#ifdef WARN\nint unused;\n#endif\n}\n",
     );
     let script = Script::new(
         &project,
@@ -384,6 +385,7 @@ fn settings_and_variables_mean_what_they_do_to_cc() {
         match &*case {
             "" => return,
             "c++" => build.file("k.cpp"),
+            "two" => { Build::new().file("k.cpp").arch("cpu").compile("other"); build.file("k.cpp") }
             level => build.file("small.c").opt_level_str(level).flag_if_supported("-funsigned-char").flag_if_supported("-fno-such-flag"),
         };
         build.archs(["cpu", "sm_90"]).compile("k");"#,
@@ -403,7 +405,18 @@ fn settings_and_variables_mean_what_they_do_to_cc() {
         "{empty}"
     );
 
+    let two = script.run(&project, "two", &[("CXXSTDLIB_STATIC", "1")]);
+    assert_eq!(two.ok().stdout.matches("-bundle=stdc++").count(), 1);
+
     script.run(&project, "z", &[]).ok();
+    script
+        .run(&project, "z", &[("CFLAGS", "-Wlogical-op")])
+        .ok();
+    let preprocessed = script.run(&project, "z", &[("CPPFLAGS", "-DWARN")]);
+    preprocessed.ok().says(&["unused variable 'unused'"]);
+    let unclosed = [("CC_SHELL_ESCAPED_FLAGS", "1"), ("CFLAGS", "-DA=\"x")];
+    let outcome = script.run(&project, "z", &unclosed).failed();
+    outcome.says(&["CFLAGS has a quote that is not closed"]);
     script
         .run(&project, "fastest", &[])
         .failed()

@@ -1,5 +1,5 @@
-//! Plans, and what runs them. Only this module starts processes and knows the cache, and it knows
-//! nothing of OpenMP.
+//! Plans, and what runs them. Only this module runs steps and knows the cache, and it knows nothing
+//! of OpenMP.
 
 mod cache;
 mod capture;

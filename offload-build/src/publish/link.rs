@@ -4,6 +4,8 @@ use crate::engine::read_text;
 use crate::pipeline::{SYSTEM_LIBRARIES, SystemLibraries};
 use crate::resolve::{Goal, Library, cc_rules};
 use offload_toolchain::{Diagnostic, Result, cargo};
+use std::collections::BTreeSet;
+use std::sync::{Mutex, PoisonError};
 
 pub(super) fn announce(library: &Library<'_>) -> Result<()> {
     if library.goal == Goal::Bindings {
@@ -46,7 +48,9 @@ pub(super) fn announce(library: &Library<'_>) -> Result<()> {
         .flatten()
     {
         let (kind, name) = library.split_once('=').unwrap_or(("dylib", &library));
-        cargo::directive("rustc-link-lib", &format!("{kind}={name}"))?;
+        if !kind.contains(':') || is_first_mention(name) {
+            cargo::directive("rustc-link-lib", &format!("{kind}={name}"))?;
+        }
         let file = if kind.starts_with("static") {
             format!(":lib{name}.a")
         } else {
@@ -55,4 +59,11 @@ pub(super) fn announce(library: &Library<'_>) -> Result<()> {
         cargo::directive("rustc-link-arg", &format!("-l{file}"))?;
     }
     Ok(())
+}
+
+/// rustc refuses a library with modifiers that one build script names twice.
+fn is_first_mention(name: &str) -> bool {
+    static NAMED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
+    let mut named = NAMED.lock().unwrap_or_else(PoisonError::into_inner);
+    named.insert(name.to_owned())
 }

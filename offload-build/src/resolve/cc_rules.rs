@@ -1,6 +1,7 @@
 //! What the `cc` crate would make of the environment, so that one setting serves both crates.
 
-use super::{Context, Language, Library};
+use super::{Language, Library};
+use crate::config::cargo_env::switch;
 use crate::engine::capture_printing;
 use offload_toolchain::{Diagnostic, Result, Tool, env};
 use std::ffi::OsString;
@@ -28,7 +29,7 @@ fn ask<T>(question: impl FnOnce() -> Result<T, cc::Error>) -> Result<(T, Vec<Str
     let mut libraries = Vec::new();
     for line in printed.lines() {
         match line.split_once('=') {
-            Some(("cargo:rerun-if-env-changed", name)) => _ = env::var(name),
+            Some(("cargo:rerun-if-env-changed", name)) => check_quotes(name, env::var(name))?,
             Some(("cargo:rustc-link-lib", library)) => libraries.push(library.to_owned()),
             _ => {}
         }
@@ -37,31 +38,35 @@ fn ask<T>(question: impl FnOnce() -> Result<T, cc::Error>) -> Result<(T, Vec<Str
     Ok((answer, libraries))
 }
 
-/// Every form of `CFLAGS` or `CXXFLAGS`, the most specific last.
-pub(super) fn environment_flags(language: Language) -> Result<Vec<OsString>> {
-    let variable = if language == Language::C {
-        "CFLAGS"
-    } else {
-        "CXXFLAGS"
-    };
-    let build = builder(language, NO_COMPILER.as_ref());
-    let question = || match build.clone().try_flags_from_environment(variable) {
-        Ok(_) => Ok(build.try_get_compiler()?.args().to_vec()),
-        Err(_) => Ok(Vec::new()),
-    };
-    Ok(ask(question)?.0)
+/// cc would drop all that follows a quote that is not closed.
+fn check_quotes(name: &str, value: Option<OsString>) -> Result<()> {
+    let value = value.unwrap_or_default().display().to_string();
+    if name.contains("FLAGS") && switch("CC_SHELL_ESCAPED_FLAGS") && shlex::split(&value).is_none()
+    {
+        return Err(
+            Diagnostic::new(format!("{name} has a quote that is not closed"))
+                .note(value)
+                .help("close it, or unset CC_SHELL_ESCAPED_FLAGS"),
+        );
+    }
+    Ok(())
 }
 
-/// Those of `flags` that clang takes without a word.
-pub(super) fn supported(
-    flags: &[OsString],
-    language: Language,
-    context: &Context,
-) -> Vec<OsString> {
-    let mut build = builder(language, &context.llvm.tool(Tool::Clang));
-    build.cargo_metadata(false);
-    let is_supported = |flag: &&OsString| build.is_flag_supported(flag).unwrap_or(false);
-    flags.iter().filter(is_supported).cloned().collect()
+/// Every form of `CPPFLAGS` and then of `CFLAGS` or `CXXFLAGS`, the most specific last. With them
+/// comes whether the latter is set, and so chooses the warnings.
+pub(super) fn environment_flags(language: Language) -> Result<(Vec<OsString>, bool)> {
+    let variable = match language {
+        Language::C => "CFLAGS",
+        Language::Cxx => "CXXFLAGS",
+    };
+    let mut build = builder(language, NO_COMPILER.as_ref());
+    // These two then come first, whatever is set.
+    build.warnings(true).extra_warnings(true);
+    let question = || {
+        let is_set = build.clone().try_flags_from_environment(variable).is_ok();
+        Ok((build.try_get_compiler()?.args()[2..].to_vec(), is_set))
+    };
+    Ok(ask(question)?.0)
 }
 
 /// The C++ library as `rustc-link-lib` names it, or `None` if `CXXSTDLIB` is empty.

@@ -31,7 +31,13 @@ pub(super) fn of(library: &Library<'_>) -> String {
             .chain([&llvm.libclang, &llvm.libomptarget, &llvm.libomp])
             .map(|path| stamp(path)),
     );
-    parts.extend(CLANG_VARIABLES.map(|name| env::text(name).unwrap_or_default()));
+    let variables = CLANG_VARIABLES.map(|name| env::text(name).unwrap_or_default());
+    let places = &library.context.places;
+    // Another checkout with the same value reads this one's folder, and not its own.
+    if variables.iter().any(|text| places.portable(text) != *text) {
+        parts.push(format!("{places:?}"));
+    }
+    parts.extend(variables);
     let named_by_flags = BTreeSet::from_iter(library.all_flags().flat_map(|flags| &flags.files));
     parts.extend(
         named_by_flags

@@ -77,6 +77,7 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
                 language,
                 supported: Vec::new(),
                 from_environment: Vec::new(),
+                environment_chooses_warnings: false,
             };
             (
                 (language, side),

@@ -229,8 +229,18 @@ fn workspace(cargo: &Path, program: &Path, package: &Package) -> Result<Option<W
     Ok(Some(Workspace { dir, patches }))
 }
 
-/// The root of a package's workspace, if that has a lock file.
+/// The root of a package's workspace. One with no lock file is a dependency of a workspace that
+/// excludes it, so Cargo is then asked about the manifests above it.
 fn locked_workspace(cargo: &Path, package: &Path) -> Option<PathBuf> {
+    let packages = package.ancestors();
+    packages
+        .filter(|dir| dir.join("Cargo.toml").is_file())
+        .filter_map(|dir| workspace_root(cargo, dir))
+        .find(|root| root.join("Cargo.lock").is_file())
+}
+
+/// `None` for a package that lies inside a workspace that does not list it.
+fn workspace_root(cargo: &Path, package: &Path) -> Option<PathBuf> {
     let answer = Command::new(cargo)
         .args([
             "locate-project",
@@ -241,6 +251,5 @@ fn locked_workspace(cargo: &Path, package: &Path) -> Option<PathBuf> {
         .arg(package.join("Cargo.toml"))
         .output();
     let manifest = String::from_utf8(answer.ok()?.stdout).ok()?;
-    let dir = Path::new(manifest.strip_suffix('\n')?).parent()?;
-    dir.join("Cargo.lock").is_file().then(|| dir.to_owned())
+    Some(Path::new(manifest.strip_suffix('\n')?).parent()?.to_owned())
 }

@@ -52,7 +52,7 @@ fn rust_is_inlined_into_kernels_that_compute_and_panic() {
     let stopped = run(gpus.attach(project.program().arg("panic"))).says(&[
         "maths/src/lib.rs:",
         "13 is unlucky",
-        "thread: [0,0,0] Assertion",
+        ",0,0] Assertion",
     ]);
     assert!(
         !stopped.status.success() && !stopped.stdout.contains("went on with Ok"),

@@ -99,3 +99,28 @@ fn vendored_and_patched_crates_give_the_same_bytes_in_any_folder() {
     let elsewhere = project("rust sources, é/deeper");
     assert!(first == archive(&elsewhere), "the libraries differ");
 }
+
+#[test]
+fn a_dependency_that_the_workspace_excludes_gets_its_patches() {
+    let project = project("rust-excluded");
+    let root =
+        "[workspace]\nexclude = [\"libs\"]\n[patch.private]\npatched = { path = \"patched\" }\n";
+    let own = format!(
+        "{}[dependencies]\nexcluded = {{ path = \"libs/excluded\" }}",
+        package("rust-excluded")
+    );
+    project
+        .write("Cargo.toml", format!("{root}{}{own}", Project::PROFILE))
+        .write("libs/excluded/Cargo.toml", Project::package("excluded"))
+        .write(
+            "libs/excluded/src/lib.rs",
+            MAIN.replace("fn main", "pub fn main"),
+        )
+        .write("src/main.rs", "fn main() { excluded::main() }");
+    for name in ["build.rs", "kernels", "math"] {
+        let moved = project.dir().join("libs/excluded").join(name);
+        fs::rename(project.dir().join(name), moved).unwrap();
+    }
+    let outcome = offload_tests::run(project.cargo("run").env("CUDA_VISIBLE_DEVICES", ""));
+    assert_eq!(outcome.ok().stdout, "123");
+}

@@ -90,7 +90,7 @@ pub(super) fn wrong_type(
             "a list",
             format!("{key} = [{:?}]", value.as_str().unwrap_or("...")),
         ),
-        "a map" | "struct Settings" => ("a table", format!("{key} = {{ name = \"value\" }}")),
+        "a map" => ("a table", format!("{key} = {{ name = \"value\" }}")),
         "a boolean" => ("true or false", format!("{key} = true")),
         _ if !expected.ends_with("string") => (expected, format!("{key} = [[\"...\", \"...\"]]")),
         _ if value.is_array() || value.is_table() => ("a string", "\"...\"".to_owned()),

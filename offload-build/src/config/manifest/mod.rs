@@ -99,6 +99,7 @@ fn entries<'v>(
 }
 
 fn library(text: &str, package: &Path, name: &str, table: &Value<'_>) -> Result<Settings> {
+    refuse_lists_for_tables(text, name, table)?;
     let mut settings = Settings::deserialize(table.clone().into_deserializer())
         .map_err(|error| errors::explain(text, name, table, &error))?;
     let at = |key: &str| table.get_ref().get(key);
@@ -146,6 +147,26 @@ fn library(text: &str, package: &Path, name: &str, table: &Value<'_>) -> Result<
         settings.includes.insert(place, headers.clone());
     }
     Ok(settings)
+}
+
+/// serde would read a list as a struct's fields in their order.
+fn refuse_lists_for_tables(text: &str, name: &str, table: &Value<'_>) -> Result<()> {
+    for (key, _, list) in entries(text, name, table)? {
+        for item in list.get_ref().as_array().into_iter().flatten() {
+            let error = match (key, item.get_ref().as_array()) {
+                ("ir-pairs", Some(files)) if files.len() != 2 => Diagnostic::new(
+                    "a pair is a host file and a device file",
+                )
+                .help(r#"write it like ir-pairs = [{ host = "host.bc", device = "device.bc" }]"#),
+                ("passes" | "host-passes" | "rust-crates", Some(_)) => {
+                    errors::wrong_type(key, item.get_ref(), "", "a string")
+                }
+                _ => continue,
+            };
+            return Err(locate(text, item.span(), error));
+        }
+    }
+    Ok(())
 }
 
 #[cfg(test)]

@@ -140,3 +140,17 @@ fn errors_give_the_place_and_a_suggestion() {
     );
     insta::assert_snapshot!(errors.join("\n\n"));
 }
+
+#[test]
+fn a_list_is_not_taken_for_a_table() {
+    for (line, message) in [
+        ("k = [[\"kernels/a.c\"]]", "`k` needs a table, not an array"),
+        ("k.passes = [[\"dce\"]]", "`passes` needs a string"),
+        ("k.rust-crates = [[\"x\"]]", "`rust-crates` needs a string"),
+        ("k.ir-pairs = [[\"a\", \"b\", \"c\"]]", "a pair is"),
+    ] {
+        let table = format!("[package.metadata.offload.libs]\n{line}");
+        let error = parse_in_package(&table, None).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}

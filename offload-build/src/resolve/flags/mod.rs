@@ -6,9 +6,10 @@ use super::{Context, Language, cc_rules};
 use crate::config::Settings;
 use crate::engine::{Arg, Places, read_text};
 use meaning::{reaches, refuse_conflict, takes_next_argument};
-use offload_toolchain::{Backend, Diagnostic, Result, env};
+use offload_toolchain::{Backend, Diagnostic, Result, Tool, env};
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::process::Command;
 
 /// Where a path under `OUT_DIR` seems to be, in debug information and `__FILE__`.
 pub(crate) const OUT_DIR_ALIAS: &str = "/OUT_DIR";
@@ -32,6 +33,7 @@ pub(super) struct Found {
     pub(super) language: Language,
     pub(super) supported: Vec<OsString>,
     pub(super) from_environment: Vec<OsString>,
+    pub(super) environment_chooses_warnings: bool,
 }
 
 impl Found {
@@ -47,12 +49,36 @@ impl Found {
         } else {
             &[]
         };
+        let supported = doubtful
+            .iter()
+            .filter(|flag| is_supported(flag, language, context));
+        let (from_environment, environment_chooses_warnings) =
+            cc_rules::environment_flags(language)?;
         Ok(Self {
             language,
-            supported: cc_rules::supported(doubtful, language, context),
-            from_environment: cc_rules::environment_flags(language)?,
+            supported: supported.cloned().collect(),
+            from_environment,
+            environment_chooses_warnings,
         })
     }
+}
+
+/// cc's own trial fails a good flag if `CFLAGS` or its test file draws any warning.
+fn is_supported(flag: &OsString, language: Language, context: &Context) -> bool {
+    let mut clang = Command::new(context.llvm.tool(Tool::Clang));
+    clang.args([
+        "-Werror=unknown-warning-option",
+        "-Werror=unused-command-line-argument",
+        "-Werror=ignored-optimization-argument",
+        if language == Language::C {
+            "-xc"
+        } else {
+            "-xc++"
+        },
+    ]);
+    clang.arg(flag).args(["-c", "/dev/null", "-o"]);
+    let trial = clang.arg(context.places.out_dir.join("offload-flag-trial.o"));
+    trial.output().is_ok_and(|output| output.status.success())
 }
 
 impl Flags {
@@ -102,7 +128,7 @@ impl Flags {
         }
         match settings.warnings {
             Some(false) => args.push("-w".into()),
-            None if !found.from_environment.is_empty() => {}
+            None if found.environment_chooses_warnings => {}
             _ => args.extend(["-Wall".into(), "-Wextra".into()]),
         }
 
@@ -133,6 +159,7 @@ impl Flags {
             .opt_level
             .clone()
             .unwrap_or_else(|| context.opt_level.clone());
+        args.extend((level == "fast").then(|| "-ffast-math".into()));
         let mut files = Vec::new();
         let mut chosen = follow_files(chosen, places, &mut files)?.into_iter();
         while let Some(flag) = chosen.next() {
