@@ -119,25 +119,20 @@ pub(crate) fn stamp(path: &Path) -> String {
     format!("{} {metadata:?}", path.display())
 }
 
-/// A program and its arguments. It runs in the library's folder, so a built file is a word as it is.
-#[derive(Clone, Debug)]
-pub(crate) struct Invocation {
-    pub(super) program: String,
-    /// The program's [`stamp`], unless the build's identity has that.
-    stamp: Option<String>,
-    pub(crate) args: Vec<Arg>,
-    /// It runs in the package's folder instead, as a front end must.
-    pub(super) in_package: bool,
-    /// Variables to set, or with `None`, to remove.
-    pub(super) env: Vec<(String, Option<String>)>,
+value! {
+    /// A program and its arguments. It runs in the library's folder, so a built file is a word as it is.
+    #[derive(Clone, Debug)]
+    pub(crate) struct Invocation {
+        pub(super) program: String,
+        /// The program's [`stamp`], unless the build's identity has that.
+        stamp: Option<String>,
+        pub(crate) args: Vec<Arg>,
+        /// It runs in the package's folder instead, as a front end must.
+        pub(super) in_package: bool,
+        /// Variables to set, or with `None`, to remove.
+        pub(super) env: Vec<(String, Option<String>)>,
+    }
 }
-value!(Invocation {
-    program,
-    stamp,
-    args,
-    in_package,
-    env
-});
 
 impl Invocation {
     pub(crate) fn new(program: &Path) -> Self {

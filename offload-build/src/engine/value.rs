@@ -30,13 +30,22 @@ impl Hasher for Description {
     }
 }
 
-/// Makes a struct a [`Value`]. It does not compile unless it lists every field.
+/// Defines a struct that is a [`Value`], with every field in its description.
 macro_rules! value {
-    ($name:ident { $($field:ident),* $(,)? }) => {
+    (
+        $(#[$attribute:meta])*
+        $visibility:vis struct $name:ident {
+            $($(#[$field_attribute:meta])* $field_visibility:vis $field:ident: $type:ty,)*
+        }
+    ) => {
+        $(#[$attribute])*
+        $visibility struct $name {
+            $($(#[$field_attribute])* $field_visibility $field: $type,)*
+        }
+
         impl $crate::engine::Value for $name {
             fn describe(&self, into: &mut $crate::engine::Description) {
-                let Self { $($field),* } = self;
-                $($crate::engine::Value::describe($field, into);)*
+                $($crate::engine::Value::describe(&self.$field, into);)*
             }
         }
     };

@@ -14,41 +14,28 @@ pub(crate) const BINDINGS_FOR_DOCS: &str = "bindings-for-docs.rs";
 pub(crate) const DOCS_HEADING: &str =
     "// Saved by offload-build for docs.rs. Build with OFFLOAD_SAVE_BINDINGS=1 to renew it.";
 
-struct Scan {
-    llvm: Arc<Llvm>,
-    source: Arg,
-    flags: Vec<Arg>,
-    header_names: String,
-    summary: Input,
-    files_read: Input,
-    interface: Output,
+value! {
+    struct Scan {
+        llvm: Arc<Llvm>,
+        source: Arg,
+        flags: Vec<Arg>,
+        header_names: String,
+        summary: Input,
+        files_read: Input,
+        interface: Output,
+    }
 }
-value!(Scan {
-    llvm,
-    source,
-    flags,
-    header_names,
-    summary,
-    files_read,
-    interface
-});
 
-struct Generate {
-    library: String,
-    symbol_suffix: String,
-    in_place: bool,
-    heading: Option<&'static str>,
-    interfaces: Vec<Input>,
-    bindings: Output,
+value! {
+    struct Generate {
+        library: String,
+        symbol_suffix: String,
+        in_place: bool,
+        heading: Option<&'static str>,
+        interfaces: Vec<Input>,
+        bindings: Output,
+    }
 }
-value!(Generate {
-    library,
-    symbol_suffix,
-    in_place,
-    heading,
-    interfaces,
-    bindings
-});
 
 pub(super) fn plan_scan(
     plan: &mut Plan,

@@ -50,20 +50,15 @@ pub(super) fn plan_ir(plan: &mut Plan, device: &Device<'_>, ir: &File, math: &[F
     }
 }
 
-struct Export {
-    llvm: Arc<Llvm>,
-    symbol_suffix: String,
-    host: Input,
-    devices: Vec<(Arch, Input)>,
-    fat_object: Output,
+value! {
+    struct Export {
+        llvm: Arc<Llvm>,
+        symbol_suffix: String,
+        host: Input,
+        devices: Vec<(Arch, Input)>,
+        fat_object: Output,
+    }
 }
-value!(Export {
-    llvm,
-    symbol_suffix,
-    host,
-    devices,
-    fat_object
-});
 
 pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, host_objects: &[File]) {
     if library.settings.export.is_none() {

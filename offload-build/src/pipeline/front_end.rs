@@ -21,23 +21,18 @@ const UNOPTIMISED_IR: [&str; 6] = [
     "-disable-O0-optnone",
 ];
 
-/// What every compile of one source needs.
-struct FrontEnd {
-    source: Arg,
-    /// The number in the names of its kernels.
-    id: String,
-    host_command: Invocation,
-    header_names: String,
-    /// It holds inodes, so it is never cached.
-    regions: Memo<HostRegions>,
+value! {
+    /// What every compile of one source needs.
+    struct FrontEnd {
+        source: Arg,
+        /// The number in the names of its kernels.
+        id: String,
+        host_command: Invocation,
+        header_names: String,
+        /// It holds inodes, so it is never cached.
+        regions: Memo<HostRegions>,
+    }
 }
-value!(FrontEnd {
-    source,
-    id,
-    host_command,
-    header_names,
-    regions
-});
 
 /// What a device's compile needs of the host's.
 #[derive(Clone)]
@@ -46,39 +41,28 @@ struct HostRegions {
     table: Output,
 }
 
-struct CompileForHost {
-    front_end: Arc<FrontEnd>,
-    /// The source, and the headers that the build makes.
-    files: Vec<Input>,
-    ir: Output,
-    summary: Output,
-    files_read: Output,
+value! {
+    struct CompileForHost {
+        front_end: Arc<FrontEnd>,
+        /// The source, and the headers that the build makes.
+        files: Vec<Input>,
+        ir: Output,
+        summary: Output,
+        files_read: Output,
+    }
 }
-value!(CompileForHost {
-    front_end,
-    files,
-    ir,
-    summary,
-    files_read
-});
 
-struct CompileForDevice {
-    front_end: Arc<FrontEnd>,
-    clang: Invocation,
-    /// What the driver would give the front end.
-    arguments: Input,
-    host_ir: Input,
-    summary: Input,
-    ir: Output,
+value! {
+    struct CompileForDevice {
+        front_end: Arc<FrontEnd>,
+        clang: Invocation,
+        /// What the driver would give the front end.
+        arguments: Input,
+        host_ir: Input,
+        summary: Input,
+        ir: Output,
+    }
 }
-value!(CompileForDevice {
-    front_end,
-    clang,
-    arguments,
-    host_ir,
-    summary,
-    ir
-});
 
 pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
     let header = File::built(format!("{INCLUDE_DIR}/offload.h"));

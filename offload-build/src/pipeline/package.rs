@@ -44,29 +44,20 @@ pub(super) fn plan_summary(plan: &mut Plan, library: &Library<'_>, summaries: &[
     summary
 }
 
-struct Package {
-    name: String,
-    symbol_suffix: String,
-    llvm: Arc<Llvm>,
-    object: Input,
-    images: Vec<(Arch, Input)>,
-    summary: Input,
-    /// What this object defines is for the library alone: the program may have its own copy.
-    private: Option<Input>,
-    archive: Output,
-    system_libraries: Output,
+value! {
+    struct Package {
+        name: String,
+        symbol_suffix: String,
+        llvm: Arc<Llvm>,
+        object: Input,
+        images: Vec<(Arch, Input)>,
+        summary: Input,
+        /// What this object defines is for the library alone: the program may have its own copy.
+        private: Option<Input>,
+        archive: Output,
+        system_libraries: Output,
+    }
 }
-value!(Package {
-    name,
-    symbol_suffix,
-    llvm,
-    object,
-    images,
-    summary,
-    private,
-    archive,
-    system_libraries
-});
 
 pub(super) fn plan(
     plan: &mut Plan,

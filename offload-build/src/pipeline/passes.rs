@@ -94,23 +94,17 @@ fn output_of(ir: &File, number: usize) -> File {
     ir.with_ending(&format!("pass-{number}.ll"))
 }
 
-/// One pass on one module.
-struct Run {
-    label: Arg,
-    arch: Option<Arch>,
-    opt: Invocation,
-    summary: Input,
-    input: Input,
-    output: Output,
+value! {
+    /// One pass on one module.
+    struct Run {
+        label: Arg,
+        arch: Option<Arch>,
+        opt: Invocation,
+        summary: Input,
+        input: Input,
+        output: Output,
+    }
 }
-value!(Run {
-    label,
-    arch,
-    opt,
-    summary,
-    input,
-    output
-});
 
 impl Run {
     fn pipeline(&self, job: &mut Job<'_>, pipeline: &str) -> Result<()> {

@@ -16,19 +16,15 @@ pub(super) fn options(library: &Library<'_>, option: &str) -> Vec<Arg> {
     library.plugins.iter().map(load).collect()
 }
 
-struct Plugin {
-    llvm: Arc<Llvm>,
-    /// As the user named it.
-    origin: Arg,
-    given: Input,
-    library: Output,
+value! {
+    struct Plugin {
+        llvm: Arc<Llvm>,
+        /// As the user named it.
+        origin: Arg,
+        given: Input,
+        library: Output,
+    }
 }
-value!(Plugin {
-    llvm,
-    origin,
-    given,
-    library
-});
 
 pub(super) fn plan(plan: &mut Plan, library: &Library<'_>) {
     for origin in &library.plugins {

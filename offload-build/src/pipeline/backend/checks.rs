@@ -10,21 +10,16 @@ use std::sync::Arc;
 
 const MOST_SHOWN: usize = 10;
 
-pub(super) struct Checks {
-    arch: Arch,
-    llvm: Arc<Llvm>,
-    /// Each module's file and origin. Only an error reads them, and errors are not cached.
-    modules: Vec<(Arg, Arg)>,
-    has_rust: bool,
-    summary: Input,
+value! {
+    pub(super) struct Checks {
+        arch: Arch,
+        llvm: Arc<Llvm>,
+        /// Each module's file and origin. Only an error reads them, and errors are not cached.
+        modules: Vec<(Arg, Arg)>,
+        has_rust: bool,
+        summary: Input,
+    }
 }
-value!(Checks {
-    arch,
-    llvm,
-    modules,
-    has_rust,
-    summary
-});
 
 impl Checks {
     pub(super) fn new(device: &Device<'_>) -> Self {

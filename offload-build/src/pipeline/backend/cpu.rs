@@ -127,23 +127,17 @@ fn thin_options(device: &Device<'_>) -> (Vec<String>, Vec<String>) {
     )
 }
 
-struct Link {
-    lld: Invocation,
-    /// What the driver would give lld.
-    arguments: Input,
-    objects: Vec<Input>,
-    thin_options: Option<(Vec<String>, Vec<String>)>,
-    image: Output,
-    checks: Checks,
+value! {
+    struct Link {
+        lld: Invocation,
+        /// What the driver would give lld.
+        arguments: Input,
+        objects: Vec<Input>,
+        thin_options: Option<(Vec<String>, Vec<String>)>,
+        image: Output,
+        checks: Checks,
+    }
 }
-value!(Link {
-    lld,
-    arguments,
-    objects,
-    thin_options,
-    image,
-    checks
-});
 
 impl Link {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {

@@ -16,27 +16,22 @@ define hidden void @__assert_fail(ptr, ptr, i32, ptr) noreturn nounwind {
   unreachable
 }";
 
-/// What differs between vendors on the way to the optimised module.
-#[derive(Clone)]
-pub(super) struct Dialect {
-    /// How the names in the vendor's math library start.
-    pub(super) math_prefix: &'static str,
-    /// Runs on the whole module before it is optimised.
-    pub(super) first_pass: &'static str,
-    /// The functions that the driver supplies when it loads an image.
-    pub(super) supplied: Vec<&'static str>,
-    /// Metadata that an LLVM newer than the toolchain's would misread.
-    pub(super) stale_metadata: Option<&'static str>,
-    /// IR that replaces the device runtime's locks.
-    pub(super) locks: Option<&'static str>,
+value! {
+    /// What differs between vendors on the way to the optimised module.
+    #[derive(Clone)]
+    pub(super) struct Dialect {
+        /// How the names in the vendor's math library start.
+        pub(super) math_prefix: &'static str,
+        /// Runs on the whole module before it is optimised.
+        pub(super) first_pass: &'static str,
+        /// The functions that the driver supplies when it loads an image.
+        pub(super) supplied: Vec<&'static str>,
+        /// Metadata that an LLVM newer than the toolchain's would misread.
+        pub(super) stale_metadata: Option<&'static str>,
+        /// IR that replaces the device runtime's locks.
+        pub(super) locks: Option<&'static str>,
+    }
 }
-value!(Dialect {
-    math_prefix,
-    first_pass,
-    supplied,
-    stale_metadata,
-    locks
-});
 
 pub(super) fn driver_flags(arch: Arch) -> Vec<String> {
     vec![format!("--offload-arch={arch}"), "-nogpulib".into()]
@@ -170,34 +165,23 @@ fn generate(llc: &Invocation, job: &mut Job<'_>) -> Result<()> {
     .help(help))
 }
 
-/// Adds the device runtime and as much of the vendor's math library as the code calls, and optimises.
-struct LinkWhole {
-    linker: Invocation,
-    code: Input,
-    device_runtime: Input,
-    can_print: bool,
-    math: Vec<Input>,
-    why_no_math: Option<Diagnostic>,
-    optimiser: Invocation,
-    optimised: Output,
-    /// Otherwise Rust is still to come.
-    is_whole: bool,
-    dialect: Dialect,
-    checks: Checks,
+value! {
+    /// Adds the device runtime and as much of the vendor's math library as the code calls, and optimises.
+    struct LinkWhole {
+        linker: Invocation,
+        code: Input,
+        device_runtime: Input,
+        can_print: bool,
+        math: Vec<Input>,
+        why_no_math: Option<Diagnostic>,
+        optimiser: Invocation,
+        optimised: Output,
+        /// Otherwise Rust is still to come.
+        is_whole: bool,
+        dialect: Dialect,
+        checks: Checks,
+    }
 }
-value!(LinkWhole {
-    linker,
-    code,
-    device_runtime,
-    can_print,
-    math,
-    why_no_math,
-    optimiser,
-    optimised,
-    is_whole,
-    dialect,
-    checks
-});
 
 impl LinkWhole {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {

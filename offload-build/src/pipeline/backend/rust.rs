@@ -16,29 +16,20 @@ define void @__offload_rust_trap() alwaysinline noreturn nounwind {
 }
 ";
 
-struct Join {
-    c: Input,
-    rust: Input,
-    /// The toolchain's own `opt`. The other three tools are the reader's.
-    assembler: Invocation,
-    stripper: Invocation,
-    linker: Invocation,
-    optimiser: Invocation,
-    joined: Output,
-    dialect: Dialect,
-    checks: Checks,
+value! {
+    struct Join {
+        c: Input,
+        rust: Input,
+        /// The toolchain's own `opt`. The other three tools are the reader's.
+        assembler: Invocation,
+        stripper: Invocation,
+        linker: Invocation,
+        optimiser: Invocation,
+        joined: Output,
+        dialect: Dialect,
+        checks: Checks,
+    }
 }
-value!(Join {
-    c,
-    rust,
-    assembler,
-    stripper,
-    linker,
-    optimiser,
-    joined,
-    dialect,
-    checks
-});
 
 /// Inlines the library's Rust, if it has any, into the optimised module `ir`. Returns text IR.
 pub(super) fn plan(plan: &mut Plan, device: &Device<'_>, dialect: &Dialect, ir: File) -> File {

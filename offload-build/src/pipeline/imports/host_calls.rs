@@ -15,19 +15,15 @@ use std::collections::BTreeMap;
 /// Marks a weak reference to the program's definition. [`bind`] removes it from the name.
 const PROGRAM_PREFIX: &str = ".offload.program.";
 
-struct Thunks {
-    triple: &'static str,
-    host_objects: Vec<Input>,
-    /// Each module that has no host side, and its origin.
-    device_only: Vec<(Input, Arg)>,
-    ir: Output,
+value! {
+    struct Thunks {
+        triple: &'static str,
+        host_objects: Vec<Input>,
+        /// Each module that has no host side, and its origin.
+        device_only: Vec<(Input, Arg)>,
+        ir: Output,
+    }
 }
-value!(Thunks {
-    triple,
-    host_objects,
-    device_only,
-    ir
-});
 
 /// Returns an object to link with `objects`.
 pub(in crate::pipeline) fn plan(

@@ -97,17 +97,14 @@ fn plan_failure(
     });
 }
 
-/// Code from elsewhere, with the `opt` that reads it if it is IR.
-struct ImportedIr {
-    code: Code,
-    opt: Invocation,
-    llvm_major: u32,
+value! {
+    /// Code from elsewhere, with the `opt` that reads it if it is IR.
+    struct ImportedIr {
+        code: Code,
+        opt: Invocation,
+        llvm_major: u32,
+    }
 }
-value!(ImportedIr {
-    code,
-    opt,
-    llvm_major
-});
 
 impl ImportedIr {
     /// For a device, or with `None`, for the host.

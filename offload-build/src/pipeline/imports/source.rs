@@ -12,20 +12,16 @@ use offload_image::{elf, fat};
 use offload_toolchain::{Diagnostic, Llvm, Result};
 use std::collections::HashSet;
 
-/// Makes one side's code fit to join the library.
-struct Convert {
-    given: ImportedIr,
-    /// Goes into the names of its kernels. No other source of any library has the same.
-    folder: String,
-    warning: Option<String>,
-    output: Output,
+value! {
+    /// Makes one side's code fit to join the library.
+    struct Convert {
+        given: ImportedIr,
+        /// Goes into the names of its kernels. No other source of any library has the same.
+        folder: String,
+        warning: Option<String>,
+        output: Output,
+    }
 }
-value!(Convert {
-    given,
-    folder,
-    warning,
-    output
-});
 
 pub(super) fn plan(
     plan: &mut Plan,
