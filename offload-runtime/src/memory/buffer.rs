@@ -92,7 +92,7 @@ impl<T: Pod> DeviceBuffer<T> {
         }
     }
 
-    reading_methods!('_);
+    reading_methods!();
     writing_methods!();
 
     /// An address that a `map` clause finds present on the buffer's device, for a call through `sys`.

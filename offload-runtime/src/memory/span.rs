@@ -115,9 +115,9 @@ fn same_length(source: usize, target: usize) -> Result<()> {
     ))
 }
 
-/// The methods of a type whose `span` may be read. Its views live for `$view`.
+/// The methods of a type whose `span` may be read.
 macro_rules! reading_methods {
-    ($view:lifetime) => {
+    () => {
         /// The number of elements.
         pub fn len(&self) -> usize {
             self.span().len
@@ -160,7 +160,7 @@ macro_rules! reading_methods {
         pub fn slice(
             &self,
             range: impl std::ops::RangeBounds<usize>,
-        ) -> $crate::DeviceSlice<$view, T> {
+        ) -> $crate::DeviceSlice<'_, T> {
             $crate::DeviceSlice(self.span().slice(range))
         }
 

@@ -37,11 +37,21 @@ impl<'a, T: Pod> DeviceSlice<'a, T> {
         })
     }
 
-    pub(crate) fn span(&self) -> Span<'a, T> {
+    pub(crate) fn span(&self) -> Span<'_, T> {
         self.0
     }
 
-    reading_methods!('a);
+    reading_methods!();
+
+    /// Narrows this view to a part, which lives as long as the whole would have.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, as a slice does.
+    #[track_caller]
+    pub fn into_slice(self, range: impl RangeBounds<usize>) -> Self {
+        Self(self.0.slice(range))
+    }
 }
 
 impl<'a, T: Pod> DeviceSliceMut<'a, T> {
@@ -64,7 +74,7 @@ impl<'a, T: Pod> DeviceSliceMut<'a, T> {
         self.0
     }
 
-    reading_methods!('_);
+    reading_methods!();
     writing_methods!();
 
     /// Narrows this view to a part, which lives as long as the whole would have.

@@ -63,7 +63,7 @@ fn a_view_stays_inside_its_buffer() {
 #[test]
 fn a_view_of_a_view_lives_as_long_as_the_buffer() -> Result<()> {
     fn tail<'a>(view: DeviceSlice<'a, i32>) -> DeviceSlice<'a, i32> {
-        view.slice(1..)
+        view.into_slice(1..)
     }
     fn tail_mut<'a>(view: DeviceSliceMut<'a, i32>) -> DeviceSliceMut<'a, i32> {
         view.into_slice_mut(1..)
