@@ -151,7 +151,7 @@ pub type omp_pause_resource_t = ::std::os::raw::c_uint;
 pub type omp_int_t = ::std::os::raw::c_int;
 pub type omp_wtime_t = f64;
 pub struct Api {
-    __library: ::libloading::Library,
+    __library: crate::symbols::Symbols,
     omp_set_num_threads: Result<
         unsafe extern "C" fn(arg1: ::std::os::raw::c_int),
         ::libloading::Error,
@@ -681,221 +681,159 @@ pub struct Api {
     >,
 }
 impl Api {
-    pub(crate) unsafe fn new<P>(path: P) -> Result<Self, ::libloading::Error>
-    where
-        P: AsRef<::std::ffi::OsStr>,
-    {
-        let path = path.as_ref();
-        let library = ::libloading::Library::new(path)?;
-        Self::from_library(library)
-    }
-    pub(crate) unsafe fn from_library<L>(library: L) -> Result<Self, ::libloading::Error>
-    where
-        L: Into<::libloading::Library>,
-    {
-        let __library = library.into();
+    pub(crate) unsafe fn from_library(
+        __library: crate::symbols::Symbols,
+    ) -> Result<Self, ::libloading::Error> {
         let omp_set_num_threads = __library
-            .get(b"omp_set_num_threads\0")
-            .map(|sym| *sym);
-        let omp_set_dynamic = __library.get(b"omp_set_dynamic\0").map(|sym| *sym);
-        let omp_set_nested = __library.get(b"omp_set_nested\0").map(|sym| *sym);
+            .get(b"omp_set_num_threads\0");
+        let omp_set_dynamic = __library.get(b"omp_set_dynamic\0");
+        let omp_set_nested = __library.get(b"omp_set_nested\0");
         let omp_set_max_active_levels = __library
-            .get(b"omp_set_max_active_levels\0")
-            .map(|sym| *sym);
-        let omp_set_schedule = __library.get(b"omp_set_schedule\0").map(|sym| *sym);
+            .get(b"omp_set_max_active_levels\0");
+        let omp_set_schedule = __library.get(b"omp_set_schedule\0");
         let omp_get_num_threads = __library
-            .get(b"omp_get_num_threads\0")
-            .map(|sym| *sym);
-        let omp_get_dynamic = __library.get(b"omp_get_dynamic\0").map(|sym| *sym);
-        let omp_get_nested = __library.get(b"omp_get_nested\0").map(|sym| *sym);
+            .get(b"omp_get_num_threads\0");
+        let omp_get_dynamic = __library.get(b"omp_get_dynamic\0");
+        let omp_get_nested = __library.get(b"omp_get_nested\0");
         let omp_get_max_threads = __library
-            .get(b"omp_get_max_threads\0")
-            .map(|sym| *sym);
-        let omp_get_thread_num = __library.get(b"omp_get_thread_num\0").map(|sym| *sym);
-        let omp_get_num_procs = __library.get(b"omp_get_num_procs\0").map(|sym| *sym);
-        let omp_in_parallel = __library.get(b"omp_in_parallel\0").map(|sym| *sym);
-        let omp_in_final = __library.get(b"omp_in_final\0").map(|sym| *sym);
+            .get(b"omp_get_max_threads\0");
+        let omp_get_thread_num = __library.get(b"omp_get_thread_num\0");
+        let omp_get_num_procs = __library.get(b"omp_get_num_procs\0");
+        let omp_in_parallel = __library.get(b"omp_in_parallel\0");
+        let omp_in_final = __library.get(b"omp_in_final\0");
         let omp_get_active_level = __library
-            .get(b"omp_get_active_level\0")
-            .map(|sym| *sym);
-        let omp_get_level = __library.get(b"omp_get_level\0").map(|sym| *sym);
+            .get(b"omp_get_active_level\0");
+        let omp_get_level = __library.get(b"omp_get_level\0");
         let omp_get_ancestor_thread_num = __library
-            .get(b"omp_get_ancestor_thread_num\0")
-            .map(|sym| *sym);
-        let omp_get_team_size = __library.get(b"omp_get_team_size\0").map(|sym| *sym);
+            .get(b"omp_get_ancestor_thread_num\0");
+        let omp_get_team_size = __library.get(b"omp_get_team_size\0");
         let omp_get_thread_limit = __library
-            .get(b"omp_get_thread_limit\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_thread_limit\0");
         let omp_get_max_active_levels = __library
-            .get(b"omp_get_max_active_levels\0")
-            .map(|sym| *sym);
-        let omp_get_schedule = __library.get(b"omp_get_schedule\0").map(|sym| *sym);
+            .get(b"omp_get_max_active_levels\0");
+        let omp_get_schedule = __library.get(b"omp_get_schedule\0");
         let omp_get_max_task_priority = __library
-            .get(b"omp_get_max_task_priority\0")
-            .map(|sym| *sym);
-        let omp_init_lock = __library.get(b"omp_init_lock\0").map(|sym| *sym);
-        let omp_set_lock = __library.get(b"omp_set_lock\0").map(|sym| *sym);
-        let omp_unset_lock = __library.get(b"omp_unset_lock\0").map(|sym| *sym);
-        let omp_destroy_lock = __library.get(b"omp_destroy_lock\0").map(|sym| *sym);
-        let omp_test_lock = __library.get(b"omp_test_lock\0").map(|sym| *sym);
-        let omp_init_nest_lock = __library.get(b"omp_init_nest_lock\0").map(|sym| *sym);
-        let omp_set_nest_lock = __library.get(b"omp_set_nest_lock\0").map(|sym| *sym);
+            .get(b"omp_get_max_task_priority\0");
+        let omp_init_lock = __library.get(b"omp_init_lock\0");
+        let omp_set_lock = __library.get(b"omp_set_lock\0");
+        let omp_unset_lock = __library.get(b"omp_unset_lock\0");
+        let omp_destroy_lock = __library.get(b"omp_destroy_lock\0");
+        let omp_test_lock = __library.get(b"omp_test_lock\0");
+        let omp_init_nest_lock = __library.get(b"omp_init_nest_lock\0");
+        let omp_set_nest_lock = __library.get(b"omp_set_nest_lock\0");
         let omp_unset_nest_lock = __library
-            .get(b"omp_unset_nest_lock\0")
-            .map(|sym| *sym);
+            .get(b"omp_unset_nest_lock\0");
         let omp_destroy_nest_lock = __library
-            .get(b"omp_destroy_nest_lock\0")
-            .map(|sym| *sym);
-        let omp_test_nest_lock = __library.get(b"omp_test_nest_lock\0").map(|sym| *sym);
+            .get(b"omp_destroy_nest_lock\0");
+        let omp_test_nest_lock = __library.get(b"omp_test_nest_lock\0");
         let omp_init_lock_with_hint = __library
-            .get(b"omp_init_lock_with_hint\0")
-            .map(|sym| *sym);
+            .get(b"omp_init_lock_with_hint\0");
         let omp_init_nest_lock_with_hint = __library
-            .get(b"omp_init_nest_lock_with_hint\0")
-            .map(|sym| *sym);
-        let omp_get_wtime = __library.get(b"omp_get_wtime\0").map(|sym| *sym);
-        let omp_get_wtick = __library.get(b"omp_get_wtick\0").map(|sym| *sym);
+            .get(b"omp_init_nest_lock_with_hint\0");
+        let omp_get_wtime = __library.get(b"omp_get_wtime\0");
+        let omp_get_wtick = __library.get(b"omp_get_wtick\0");
         let omp_get_default_device = __library
-            .get(b"omp_get_default_device\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_default_device\0");
         let omp_set_default_device = __library
-            .get(b"omp_set_default_device\0")
-            .map(|sym| *sym);
+            .get(b"omp_set_default_device\0");
         let omp_is_initial_device = __library
-            .get(b"omp_is_initial_device\0")
-            .map(|sym| *sym);
+            .get(b"omp_is_initial_device\0");
         let omp_get_num_devices = __library
-            .get(b"omp_get_num_devices\0")
-            .map(|sym| *sym);
-        let omp_get_num_teams = __library.get(b"omp_get_num_teams\0").map(|sym| *sym);
-        let omp_get_team_num = __library.get(b"omp_get_team_num\0").map(|sym| *sym);
+            .get(b"omp_get_num_devices\0");
+        let omp_get_num_teams = __library.get(b"omp_get_num_teams\0");
+        let omp_get_team_num = __library.get(b"omp_get_team_num\0");
         let omp_get_cancellation = __library
-            .get(b"omp_get_cancellation\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_cancellation\0");
         let omp_get_initial_device = __library
-            .get(b"omp_get_initial_device\0")
-            .map(|sym| *sym);
-        let omp_target_alloc = __library.get(b"omp_target_alloc\0").map(|sym| *sym);
-        let omp_target_free = __library.get(b"omp_target_free\0").map(|sym| *sym);
+            .get(b"omp_get_initial_device\0");
+        let omp_target_alloc = __library.get(b"omp_target_alloc\0");
+        let omp_target_free = __library.get(b"omp_target_free\0");
         let omp_target_is_present = __library
-            .get(b"omp_target_is_present\0")
-            .map(|sym| *sym);
-        let omp_target_memcpy = __library.get(b"omp_target_memcpy\0").map(|sym| *sym);
+            .get(b"omp_target_is_present\0");
+        let omp_target_memcpy = __library.get(b"omp_target_memcpy\0");
         let omp_target_memcpy_rect = __library
-            .get(b"omp_target_memcpy_rect\0")
-            .map(|sym| *sym);
+            .get(b"omp_target_memcpy_rect\0");
         let omp_target_associate_ptr = __library
-            .get(b"omp_target_associate_ptr\0")
-            .map(|sym| *sym);
+            .get(b"omp_target_associate_ptr\0");
         let omp_target_disassociate_ptr = __library
-            .get(b"omp_target_disassociate_ptr\0")
-            .map(|sym| *sym);
-        let omp_get_device_num = __library.get(b"omp_get_device_num\0").map(|sym| *sym);
+            .get(b"omp_target_disassociate_ptr\0");
+        let omp_get_device_num = __library.get(b"omp_get_device_num\0");
         let ompx_dump_mapping_tables = __library
-            .get(b"ompx_dump_mapping_tables\0")
-            .map(|sym| *sym);
+            .get(b"ompx_dump_mapping_tables\0");
         let omp_get_num_interop_properties = __library
-            .get(b"omp_get_num_interop_properties\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_num_interop_properties\0");
         let omp_get_interop_int = __library
-            .get(b"omp_get_interop_int\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_interop_int\0");
         let omp_get_interop_ptr = __library
-            .get(b"omp_get_interop_ptr\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_interop_ptr\0");
         let omp_get_interop_str = __library
-            .get(b"omp_get_interop_str\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_interop_str\0");
         let omp_get_interop_name = __library
-            .get(b"omp_get_interop_name\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_interop_name\0");
         let omp_get_interop_type_desc = __library
-            .get(b"omp_get_interop_type_desc\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_interop_type_desc\0");
         let omp_get_interop_rc_desc = __library
-            .get(b"omp_get_interop_rc_desc\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_interop_rc_desc\0");
         let omp_target_memcpy_async = __library
-            .get(b"omp_target_memcpy_async\0")
-            .map(|sym| *sym);
+            .get(b"omp_target_memcpy_async\0");
         let omp_target_memcpy_rect_async = __library
-            .get(b"omp_target_memcpy_rect_async\0")
-            .map(|sym| *sym);
-        let omp_target_memset = __library.get(b"omp_target_memset\0").map(|sym| *sym);
+            .get(b"omp_target_memcpy_rect_async\0");
+        let omp_target_memset = __library.get(b"omp_target_memset\0");
         let omp_target_memset_async = __library
-            .get(b"omp_target_memset_async\0")
-            .map(|sym| *sym);
-        let omp_get_mapped_ptr = __library.get(b"omp_get_mapped_ptr\0").map(|sym| *sym);
+            .get(b"omp_target_memset_async\0");
+        let omp_get_mapped_ptr = __library.get(b"omp_get_mapped_ptr\0");
         let omp_target_is_accessible = __library
-            .get(b"omp_target_is_accessible\0")
-            .map(|sym| *sym);
-        let omp_get_proc_bind = __library.get(b"omp_get_proc_bind\0").map(|sym| *sym);
-        let omp_get_num_places = __library.get(b"omp_get_num_places\0").map(|sym| *sym);
+            .get(b"omp_target_is_accessible\0");
+        let omp_get_proc_bind = __library.get(b"omp_get_proc_bind\0");
+        let omp_get_num_places = __library.get(b"omp_get_num_places\0");
         let omp_get_place_num_procs = __library
-            .get(b"omp_get_place_num_procs\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_place_num_procs\0");
         let omp_get_place_proc_ids = __library
-            .get(b"omp_get_place_proc_ids\0")
-            .map(|sym| *sym);
-        let omp_get_place_num = __library.get(b"omp_get_place_num\0").map(|sym| *sym);
+            .get(b"omp_get_place_proc_ids\0");
+        let omp_get_place_num = __library.get(b"omp_get_place_num\0");
         let omp_get_partition_num_places = __library
-            .get(b"omp_get_partition_num_places\0")
-            .map(|sym| *sym);
+            .get(b"omp_get_partition_num_places\0");
         let omp_get_partition_place_nums = __library
-            .get(b"omp_get_partition_place_nums\0")
-            .map(|sym| *sym);
-        let omp_control_tool = __library.get(b"omp_control_tool\0").map(|sym| *sym);
-        let omp_init_allocator = __library.get(b"omp_init_allocator\0").map(|sym| *sym);
+            .get(b"omp_get_partition_place_nums\0");
+        let omp_control_tool = __library.get(b"omp_control_tool\0");
+        let omp_init_allocator = __library.get(b"omp_init_allocator\0");
         let omp_destroy_allocator = __library
-            .get(b"omp_destroy_allocator\0")
-            .map(|sym| *sym);
+            .get(b"omp_destroy_allocator\0");
         let omp_set_default_allocator = __library
-            .get(b"omp_set_default_allocator\0")
-            .map(|sym| *sym);
+            .get(b"omp_set_default_allocator\0");
         let omp_get_default_allocator = __library
-            .get(b"omp_get_default_allocator\0")
-            .map(|sym| *sym);
-        let omp_alloc = __library.get(b"omp_alloc\0").map(|sym| *sym);
-        let omp_aligned_alloc = __library.get(b"omp_aligned_alloc\0").map(|sym| *sym);
-        let omp_calloc = __library.get(b"omp_calloc\0").map(|sym| *sym);
-        let omp_aligned_calloc = __library.get(b"omp_aligned_calloc\0").map(|sym| *sym);
-        let omp_realloc = __library.get(b"omp_realloc\0").map(|sym| *sym);
-        let omp_free = __library.get(b"omp_free\0").map(|sym| *sym);
+            .get(b"omp_get_default_allocator\0");
+        let omp_alloc = __library.get(b"omp_alloc\0");
+        let omp_aligned_alloc = __library.get(b"omp_aligned_alloc\0");
+        let omp_calloc = __library.get(b"omp_calloc\0");
+        let omp_aligned_calloc = __library.get(b"omp_aligned_calloc\0");
+        let omp_realloc = __library.get(b"omp_realloc\0");
+        let omp_free = __library.get(b"omp_free\0");
         let ompc_set_affinity_format = __library
-            .get(b"ompc_set_affinity_format\0")
-            .map(|sym| *sym);
+            .get(b"ompc_set_affinity_format\0");
         let ompc_get_affinity_format = __library
-            .get(b"ompc_get_affinity_format\0")
-            .map(|sym| *sym);
+            .get(b"ompc_get_affinity_format\0");
         let ompc_display_affinity = __library
-            .get(b"ompc_display_affinity\0")
-            .map(|sym| *sym);
+            .get(b"ompc_display_affinity\0");
         let ompc_capture_affinity = __library
-            .get(b"ompc_capture_affinity\0")
-            .map(|sym| *sym);
-        let omp_fulfill_event = __library.get(b"omp_fulfill_event\0").map(|sym| *sym);
-        let omp_pause_resource = __library.get(b"omp_pause_resource\0").map(|sym| *sym);
+            .get(b"ompc_capture_affinity\0");
+        let omp_fulfill_event = __library.get(b"omp_fulfill_event\0");
+        let omp_pause_resource = __library.get(b"omp_pause_resource\0");
         let omp_pause_resource_all = __library
-            .get(b"omp_pause_resource_all\0")
-            .map(|sym| *sym);
+            .get(b"omp_pause_resource_all\0");
         let omp_get_supported_active_levels = __library
-            .get(b"omp_get_supported_active_levels\0")
-            .map(|sym| *sym);
-        let omp_set_num_teams = __library.get(b"omp_set_num_teams\0").map(|sym| *sym);
-        let omp_get_max_teams = __library.get(b"omp_get_max_teams\0").map(|sym| *sym);
+            .get(b"omp_get_supported_active_levels\0");
+        let omp_set_num_teams = __library.get(b"omp_set_num_teams\0");
+        let omp_get_max_teams = __library.get(b"omp_get_max_teams\0");
         let omp_set_teams_thread_limit = __library
-            .get(b"omp_set_teams_thread_limit\0")
-            .map(|sym| *sym);
+            .get(b"omp_set_teams_thread_limit\0");
         let omp_get_teams_thread_limit = __library
-            .get(b"omp_get_teams_thread_limit\0")
-            .map(|sym| *sym);
-        let omp_display_env = __library.get(b"omp_display_env\0").map(|sym| *sym);
+            .get(b"omp_get_teams_thread_limit\0");
+        let omp_display_env = __library.get(b"omp_display_env\0");
         let omp_in_explicit_task = __library
-            .get(b"omp_in_explicit_task\0")
-            .map(|sym| *sym);
+            .get(b"omp_in_explicit_task\0");
         let llvm_omp_target_dynamic_shared_alloc = __library
-            .get(b"llvm_omp_target_dynamic_shared_alloc\0")
-            .map(|sym| *sym);
+            .get(b"llvm_omp_target_dynamic_shared_alloc\0");
         Ok(Api {
             __library,
             omp_set_num_threads,

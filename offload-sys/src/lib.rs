@@ -17,6 +17,7 @@
 mod bindings;
 #[doc(hidden)]
 pub mod loader;
+mod symbols;
 
 pub use bindings::*;
 

@@ -25,15 +25,15 @@ fn are_what_bindgen_makes_of_omp_h() {
         .generate()
         .unwrap()
         .to_string();
-    // These would make libloading's types a part of the public interface.
-    let generated = ["new<P>", "from_library<L>"]
-        .iter()
-        .fold(generated, |text, name| {
-            text.replace(
-                &format!("pub unsafe fn {name}"),
-                &format!("pub(crate) unsafe fn {name}"),
-            )
-        });
+    // Nothing of libloading's may be public, and `Symbols` does the lookups.
+    let (before, rest) = generated.split_once("    pub unsafe fn new<P>").unwrap();
+    let (_, after) = rest.split_once("library.into();").unwrap();
+    let constructor = "    pub(crate) unsafe fn from_library(\n        \
+        __library: crate::symbols::Symbols,\n    ) -> Result<Self, ::libloading::Error> {";
+    let generated = format!("{before}{constructor}{after}")
+        .replace("::libloading::Library", "crate::symbols::Symbols")
+        .replace("\n            .map(|sym| *sym)", "")
+        .replace(".map(|sym| *sym)", "");
     let is_field = |line: &str| line.starts_with("    pub ") && line.contains(": Result<");
     let generated = String::from_iter(generated.split_inclusive('\n').map(|line| {
         if is_field(line) {

@@ -125,6 +125,13 @@ impl Runtime {
     /// Makes a call that works on these devices, of which the host may be one. A failure of their
     /// driver is the error, where the runtime would drop it or abort.
     pub fn on_devices<T>(&self, ids: &[usize], call: impl FnOnce(&Api) -> T) -> Result<T, Problem> {
+        let (mut call, mut value) = (Some(call), None);
+        self.watch(ids, &mut |api| value = call.take().map(|call| call(api)))?;
+        Ok(value.expect("the call was made"))
+    }
+
+    /// It is not generic, so that it is compiled once and not for each call.
+    fn watch(&self, ids: &[usize], call: &mut dyn FnMut(&Api)) -> Result<(), Problem> {
         let contexts = ids.iter().filter_map(|id| self.contexts.get(*id)?.as_ref());
         cuda::watch(self.process, contexts, || call(&self.api()))
     }

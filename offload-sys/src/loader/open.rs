@@ -4,6 +4,7 @@ use super::built::{LIBOMPTARGET, LLVM_MAJOR, RUNTIME_PACKAGE};
 use super::guard::{DataFunction, LaunchFunction};
 use super::{Cause, Problem, alias, modules};
 use crate::Api;
+use crate::symbols::Symbols;
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use offload_gpu::load_failure;
 use std::ffi::{CStr, OsStr, c_char, c_int, c_void};
@@ -17,7 +18,7 @@ pub(super) const POLICY_DISABLED: c_int = 0;
 
 /// The runtime's functions that compilers call, which `omp.h` does not declare.
 pub(super) struct Internals {
-    library: Library,
+    library: Symbols,
     pub(super) init: unsafe extern "C" fn(),
     pub(super) set_defaults: unsafe extern "C" fn(*const c_char),
     pub(super) target_offload_policy: unsafe extern "C" fn() -> c_int,
@@ -33,23 +34,20 @@ impl Internals {
     /// # Safety
     ///
     /// `library` is libomptarget.
-    unsafe fn new(library: Library) -> Result<Self, libloading::Error> {
+    unsafe fn new(library: Symbols) -> Result<Self, libloading::Error> {
         // SAFETY: each field's type is that of the function in libomptarget or libomp.
         unsafe {
             let data = |verb: &str| -> Result<[DataFunction; 2], libloading::Error> {
-                let get = |form: &str| {
-                    library
-                        .get(format!("__tgt_target_data_{verb}{form}_mapper"))
-                        .map(|f| *f)
-                };
+                let get =
+                    |form| library.get(format!("__tgt_target_data_{verb}{form}_mapper").as_bytes());
                 Ok([get("")?, get("_nowait")?])
             };
             Ok(Self {
-                init: *library.get("__tgt_rtl_init")?,
-                set_defaults: *library.get("kmpc_set_defaults")?,
-                target_offload_policy: *library.get("__kmpc_get_target_offload")?,
-                register: *library.get("__tgt_register_lib")?,
-                launch: *library.get("__tgt_target_kernel")?,
+                init: library.get(b"__tgt_rtl_init")?,
+                set_defaults: library.get(b"kmpc_set_defaults")?,
+                target_offload_policy: library.get(b"__kmpc_get_target_offload")?,
+                register: library.get(b"__tgt_register_lib")?,
+                launch: library.get(b"__tgt_target_kernel")?,
                 data_begin: data("begin")?,
                 data_end: data("end")?,
                 data_update: data("update")?,
@@ -60,10 +58,7 @@ impl Internals {
 
     /// The address of any function of libomptarget or libomp.
     pub(super) fn symbol(&self, name: &CStr) -> Result<*const c_void, Problem> {
-        // SAFETY: the address is only handed on.
-        let symbol = unsafe { self.library.get::<*const c_void>(name) };
-        symbol
-            .map(|address| *address)
+        (self.library.address(name.to_bytes()))
             .map_err(|error| unusable(Path::new(LIBOMPTARGET), &error))
     }
 }
@@ -78,6 +73,7 @@ pub(super) fn open() -> Result<(Api, Internals), Problem> {
     unsafe {
         let open = |path: &Path| {
             Library::open(Some(path), RTLD_NOW | RTLD_LOCAL | libc::RTLD_NODELETE)
+                .map(Symbols)
                 .map_err(|error| unusable(path, &error))
         };
         for name in fs::read_to_string(path.with_file_name("preload"))

@@ -4,8 +4,9 @@ use super::refusal::{refuse, report};
 use super::{Problem, Runtime, cuda, runtime};
 use crate::omp_ipr_device_context;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::ptr::{null, null_mut};
-use std::sync::LazyLock;
+use std::mem::transmute;
+use std::ptr::{null, null_mut, with_exposed_provenance};
+use std::sync::OnceLock;
 
 const FAILED: c_int = -1;
 /// OpenMP's `omp_invalid_device`.
@@ -32,16 +33,23 @@ fn loaded() -> &'static Runtime {
     runtime().unwrap_or_else(|problem| problem.exit())
 }
 
+fn address_of(name: &str, known: &OnceLock<usize>) -> *const c_void {
+    with_exposed_provenance(*known.get_or_init(|| {
+        let name = CStr::from_bytes_until_nul(name.as_bytes()).unwrap_or_default();
+        let address = loaded().internals.symbol(name);
+        address
+            .unwrap_or_else(|problem| problem.exit())
+            .expose_provenance()
+    }))
+}
+
 /// The runtime's own function of this name and type.
 macro_rules! original {
     ($name:ident($($type:ty),*) -> $result:ty) => {{
-        static FUNCTION: LazyLock<unsafe extern "C" fn($($type),*) -> $result> = LazyLock::new(|| {
-            let name = CStr::from_bytes_until_nul(concat!(stringify!($name), "\0").as_bytes());
-            let address = loaded().internals.symbol(name.unwrap_or_default());
-            // SAFETY: each use gives the signature in `omp.h`.
-            unsafe { std::mem::transmute(address.unwrap_or_else(|problem| problem.exit())) }
-        });
-        *FUNCTION
+        static ADDRESS: OnceLock<usize> = OnceLock::new();
+        let address = address_of(concat!(stringify!($name), "\0"), &ADDRESS);
+        // SAFETY: each use gives the signature in `omp.h`.
+        unsafe { transmute::<*const c_void, unsafe extern "C" fn($($type),*) -> $result>(address) }
     }};
 }
 
@@ -89,17 +97,22 @@ fn translated<T, const N: usize>(
     numbers: [c_int; N],
     call: impl FnOnce([c_int; N]) -> T,
 ) -> Option<T> {
-    let runtime = loaded();
-    let (view, mut ids) = (runtime.view().0, [0; N]);
-    let mut translate = || -> Result<(), Problem> {
-        for (id, number) in ids.iter_mut().zip(numbers) {
-            *id = view.id(number.into())?;
-        }
-        Ok(())
-    };
-    translate().map_err(refuse).ok()?;
-    let result = runtime.on_devices(&ids, |_| call(ids.map(|id| id as c_int)));
+    let mut ids = [0; N];
+    translate(&numbers, &mut ids).map_err(refuse).ok()?;
+    let result = loaded().on_devices(&ids, |_| call(narrow(ids)));
     result.map_err(report).ok()
+}
+
+fn translate(numbers: &[c_int], ids: &mut [usize]) -> Result<(), Problem> {
+    let view = loaded().view().0;
+    for (id, number) in ids.iter_mut().zip(numbers) {
+        *id = view.id((*number).into())?;
+    }
+    Ok(())
+}
+
+fn narrow<const N: usize>(ids: [usize; N]) -> [c_int; N] {
+    ids.map(|id| id as c_int)
 }
 
 /// Each line has a signature, the parameters that are device numbers, and the result of a failure.

@@ -52,7 +52,12 @@ macro_rules! api {
                 // It stays loaded, so the pointers stay valid.
                 unsafe {
                     let library = std::mem::ManuallyDrop::new(libloading::Library::new(path)?);
-                    Ok(Self { $($name: *library.get(concat!("clang_", stringify!($name)))?,)* })
+                    // One type for all lookups, since each type costs build time.
+                    let get = |name: &str| library.get::<Handle>(name).map(|address| *address);
+                    Ok(Self { $($name: std::mem::transmute::<
+                        Handle,
+                        unsafe extern "C" fn($($parameter),*) $(-> $result)?,
+                    >(get(concat!("clang_", stringify!($name)))?),)* })
                 }
             }
         }
