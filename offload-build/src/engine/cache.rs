@@ -23,13 +23,27 @@ const SHARED_LIMIT: u64 = 2048 * MIB;
 
 #[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Entry {
-    /// The files that the step turned out to read, with their hashes.
-    pub(super) dependencies: Vec<(String, String)>,
+    /// The files that the step turned out to read: for each a hash, a path and a newline. An
+    /// unoptimised build script reads one long string far sooner than many short ones.
+    dependencies: String,
     pub(super) outputs: Vec<String>,
     pub(super) messages: Vec<String>,
 }
 
 impl Entry {
+    /// A path with a newline reads back as other paths, which only makes the entry miss.
+    pub(super) fn add_dependency(&mut self, path: &str, hash: &str) {
+        self.dependencies.extend([hash, path, "\n"]);
+    }
+
+    /// Whether each dependency still has its hash.
+    pub(super) fn is_current(&self, hash_of: impl Fn(&str) -> Option<String>) -> bool {
+        self.dependencies.split_terminator('\n').all(|line| {
+            (line.split_at_checked(HASH_LENGTH))
+                .is_some_and(|(hash, path)| hash_of(path).is_some_and(|now| now == hash))
+        })
+    }
+
     /// A checksum, then JSON.
     fn to_bytes(&self) -> Vec<u8> {
         let body = serde_json::to_string(self).unwrap_or_default();
@@ -163,7 +177,7 @@ mod tests {
     #[test]
     fn an_entry_reads_back_only_if_it_is_whole() {
         let entry = Entry {
-            dependencies: vec![("a b/é.h".into(), hash(b"header"))],
+            dependencies: hash(b"header") + "a b/é.h\n",
             outputs: vec![hash(b"object")],
             messages: vec!["one\ntwo".into()],
         };

@@ -105,45 +105,34 @@ pub(crate) fn execute(
 
 /// Makes the outputs' folders, and removes what an earlier plan left.
 fn prepare(plan: &Plan, work_dir: &Path) -> Result<()> {
-    fn sweep(dir: &Path, wanted: &HashSet<&Path>, spared: &[PathBuf]) {
-        for path in fs::read_dir(dir)
-            .into_iter()
-            .flatten()
-            .flatten()
-            .map(|entry| entry.path())
-            .filter(|path| !spared.contains(path))
-        {
-            if !wanted.contains(path.as_path()) {
+    // Names are compared as text, which takes an unoptimised build far less time than paths do.
+    fn sweep(dir: &Path, prefix: &str, wanted: &HashSet<&str>) {
+        for entry in fs::read_dir(dir).into_iter().flatten().flatten() {
+            let (path, name) = (
+                entry.path(),
+                format!("{prefix}{}", entry.file_name().display()),
+            );
+            if [cache::FOLDER, KEPT].contains(&&*name) {
+            } else if !wanted.contains(&*name) {
                 let _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
-            } else if path.is_dir() {
-                sweep(&path, wanted, spared);
+            } else if entry.file_type().is_ok_and(|kind| kind.is_dir()) {
+                sweep(&path, &(name + "/"), wanted);
             }
         }
     }
-    let outputs: Vec<_> = plan
-        .steps
-        .iter()
-        .flat_map(|step| &step.description.outputs)
-        .map(|file| work_dir.join(file.as_str()))
-        .collect();
-    let depth = work_dir.components().count();
-    let wanted = outputs
-        .iter()
-        .flat_map(|path| path.ancestors().take(path.components().count() - depth))
-        .collect();
-    sweep(
-        work_dir,
-        &wanted,
-        &[work_dir.join(cache::FOLDER), work_dir.join(KEPT)],
-    );
-    let scratch = work_dir.join(SCRATCH);
-    let dirs: HashSet<_> = outputs
-        .iter()
-        .filter_map(|path| path.parent())
-        .chain([&*scratch])
-        .collect();
+    let (mut wanted, mut dirs) = (HashSet::new(), vec![SCRATCH]);
+    for file in plan.steps.iter().flat_map(|step| &step.description.outputs) {
+        let mut name = file.as_str();
+        wanted.insert(name);
+        while let Some((dir, _)) = name.rsplit_once('/').filter(|(dir, _)| wanted.insert(dir)) {
+            dirs.push(dir);
+            name = dir;
+        }
+    }
+    sweep(work_dir, "", &wanted);
     dirs.into_iter().try_for_each(|dir| {
-        fs::create_dir_all(dir).map_err(|error| Diagnostic::io("create", dir, &error))
+        let dir = work_dir.join(dir);
+        fs::create_dir_all(&dir).map_err(|error| Diagnostic::io("create", &dir, &error))
     })
 }
 
@@ -175,10 +164,8 @@ impl Run<'_> {
         let entry = self.cache.entry(key).filter(|entry| {
             !step.description.is_untracked && entry.outputs.len() == step.description.outputs.len()
         })?;
-        for (path, hash) in &entry.dependencies {
-            self.files
-                .hash_named(path, || self.dependency_path(path))
-                .filter(|now| now == hash)?;
+        if !entry.is_current(|path| self.files.hash_named(path, || self.dependency_path(path))) {
+            return None;
         }
         for (file, hash) in step.description.outputs.iter().zip(&entry.outputs) {
             let path = self.path(file);
@@ -208,13 +195,8 @@ impl Run<'_> {
         (step.work)(&mut job)?;
         let (dependencies, messages) = job.finish();
 
-        let mut entry = Entry {
-            messages: messages
-                .iter()
-                .map(|message| self.places.portable(message))
-                .collect(),
-            ..Entry::default()
-        };
+        let mut entry = Entry::default();
+        (entry.messages).extend(messages.iter().map(|message| self.places.portable(message)));
         let outside = step
             .description
             .inputs
@@ -227,9 +209,7 @@ impl Run<'_> {
             let path = self.places.package.join(&dependency);
             let hash = self.files.hash(&path)?;
             is_sound &= path.starts_with(self.work_dir) || self.files.is_settled(&path, &started);
-            entry
-                .dependencies
-                .push((self.places.portable(&dependency), hash));
+            entry.add_dependency(&self.places.portable(&dependency), &hash);
         }
         for path in step.description.outputs.iter().map(|file| self.path(file)) {
             let bytes = read(&path)?;

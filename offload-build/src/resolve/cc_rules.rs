@@ -52,21 +52,32 @@ fn check_quotes(name: &str, value: Option<OsString>) -> Result<()> {
     Ok(())
 }
 
-/// Every form of `CPPFLAGS` and then of `CFLAGS` or `CXXFLAGS`, the most specific last. With them
-/// comes whether the latter is set, and so chooses the warnings.
-pub(super) fn environment_flags(language: Language) -> Result<(Vec<OsString>, bool)> {
-    let variable = match language {
-        Language::C => "CFLAGS",
-        Language::Cxx => "CXXFLAGS",
-    };
-    let mut build = builder(language, NO_COMPILER.as_ref());
-    // These two then come first, whatever is set.
-    build.warnings(true).extra_warnings(true);
-    let question = || {
-        let is_set = build.clone().try_flags_from_environment(variable).is_ok();
-        Ok((build.try_get_compiler()?.args()[2..].to_vec(), is_set))
-    };
-    Ok(ask(question)?.0)
+/// Says which variables of flags are set. cc copies the environment for each, so a build shares one.
+#[derive(Default)]
+pub(super) struct Variables(cc::Build);
+
+impl Variables {
+    /// Every form of `CPPFLAGS` and then of `CFLAGS` or `CXXFLAGS`, the most specific last. With
+    /// them comes whether the latter is set, and so chooses the warnings.
+    pub(super) fn flags(&mut self, language: Language) -> Result<(Vec<OsString>, bool)> {
+        let variable = match language {
+            Language::C => "CFLAGS",
+            Language::Cxx => "CXXFLAGS",
+        };
+        let question = || {
+            let are_set =
+                [variable, "CPPFLAGS"].map(|name| self.0.try_flags_from_environment(name).is_ok());
+            // Asking for the flags themselves makes cc try to start its compiler.
+            if are_set == [false; 2] {
+                return Ok((Vec::new(), false));
+            }
+            let mut build = builder(language, NO_COMPILER.as_ref());
+            // These two then come first, whatever is set.
+            build.warnings(true).extra_warnings(true);
+            Ok((build.try_get_compiler()?.args()[2..].to_vec(), are_set[0]))
+        };
+        Ok(ask(question)?.0)
+    }
 }
 
 /// The C++ library as `rustc-link-lib` names it, or `None` if `CXXSTDLIB` is empty.

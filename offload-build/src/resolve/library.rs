@@ -102,10 +102,11 @@ impl<'a> Library<'a> {
             Vec::from_iter(dirs.map(|dir| Arg::option("-I", places.file(dir).mention())));
         let sides = targets.iter().map(|target| Some(target.arch.backend()));
         let (sides, mut flags) = (BTreeSet::from_iter(sides.chain([None])), BTreeMap::new());
+        let mut variables = super::cc_rules::Variables::default();
         for language in [Language::C, Language::Cxx] {
             let is_used =
                 sources.is_empty() || sources.iter().any(|source| source.language == language);
-            let found = Found::new(context, settings, language, is_used)?;
+            let found = Found::new(context, settings, language, is_used, &mut variables)?;
             for side in &sides {
                 let mut own = Flags::new(context, settings, &found, *side)?;
                 own.args.extend_from_slice(&includes);

@@ -42,6 +42,7 @@ impl Found {
         settings: &Settings,
         language: Language,
         is_used: bool,
+        variables: &mut cc_rules::Variables,
     ) -> Result<Self> {
         // Trying a flag takes a run of clang.
         let doubtful = if is_used {
@@ -52,8 +53,7 @@ impl Found {
         let supported = doubtful
             .iter()
             .filter(|flag| is_supported(flag, language, context));
-        let (from_environment, environment_chooses_warnings) =
-            cc_rules::environment_flags(language)?;
+        let (from_environment, environment_chooses_warnings) = variables.flags(language)?;
         Ok(Self {
             language,
             supported: supported.cloned().collect(),
