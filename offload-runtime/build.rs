@@ -5,7 +5,7 @@ use offload_toolchain::{Host, Llvm, cargo};
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     // What generated code may use of this crate; offload-build's `RUNTIME_INTERFACE` is its partner.
-    println!("cargo::metadata=INTERFACE=1");
+    println!("cargo::metadata=INTERFACE=2");
     // Nothing was chosen on docs.rs.
     let chosen = Host::current()
         .ok()

@@ -3,8 +3,11 @@
 //! A reader applies each rule as soon as it has filled that part, so that the user hears of the
 //! first fault and not of its consequences.
 
-use crate::model::{Identifier, Layout, NotPod, Parameter, Role, Section, Use, Uses};
+use crate::model::{
+    Identifier, Interface, Kernel, Layout, NotPod, Parameter, Role, Section, Use, Uses,
+};
 use offload_toolchain::{Diagnostic, Result};
+use std::collections::HashMap;
 
 const SHIM: &str = "pass each array as a pointer parameter of its own, through a flat C function that rebuilds the struct (see docs/kernels.md)";
 
@@ -103,4 +106,70 @@ pub(crate) fn inferred(name: &str, length: &Identifier, parameters: &[Parameter]
             format!("remove the mark, or give a pointer `OFFLOAD_LEN({name})`"),
         ),
     }
+}
+
+/// Checks that each marked prototype has a wrapper, and returns warnings of those that need none.
+pub(crate) fn promises(interfaces: &[Interface]) -> Result<Vec<String>> {
+    let (mut warnings, mut functions) = (Vec::new(), HashMap::new());
+    for function in interfaces.iter().flat_map(|it| &it.functions) {
+        functions.entry(&function.symbol).or_insert(function);
+    }
+    for promise in interfaces.iter().flat_map(|it| &it.promises) {
+        let (place, name) = (&promise.place, &promise.name);
+        let include = "include the header with this prototype in the file that defines it";
+        let refuse =
+            |problem, help| refuse(format!("{place}: cannot wrap `{name}`: {problem}"), help);
+        let warning = match functions.get(&promise.symbol) {
+            Some(function) if function.kernel.is_none() => {
+                return refuse("its definition does not see this mark", include);
+            }
+            Some(function) if promise.marks.iter().all(|it| function.marks.contains(it)) => {
+                continue;
+            }
+            Some(_) => format!(
+                "the definition of `{name}` does not see all of these marks\nhelp: {include}"
+            ),
+            None if promise.is_inline => {
+                return refuse(
+                    "it is `inline`, and no source of the library exports it",
+                    "remove `inline`",
+                );
+            }
+            // The header may serve another library too.
+            None => format!(
+                "`{name}` is marked, but no source of this library defines it, so it gets no wrapper here"
+            ),
+        };
+        let warning = format!("{place}: {warning}");
+        if !warnings.contains(&warning) {
+            warnings.push(warning);
+        }
+    }
+    Ok(warnings)
+}
+
+/// Checks that a device's compile of a kernel agrees with the host's, which the wrapper follows.
+pub(crate) fn sides(host: &Kernel, device: &Kernel) -> Result<()> {
+    for (ours, theirs) in host.parameters.iter().zip(&device.parameters) {
+        let differ = |a: &[Section], b: &[Section]| a.len() == b.len() && a != b;
+        let problem = match ours.pointer().zip(theirs.pointer()) {
+            _ if ours.size != theirs.size => "type",
+            Some((a, b))
+                if differ(&a.sections, &b.sections)
+                    || differ(&a.named, &b.named)
+                    || a.rows != b.rows =>
+            {
+                "extent"
+            }
+            _ => continue,
+        };
+        return refuse(
+            format!(
+                "the host and the device disagree on the {problem} of `{}`",
+                ours.name.label()
+            ),
+            "give each macro in it one value on both sides, with `define` or `flag`, or pass the value as a parameter",
+        );
+    }
+    Ok(())
 }

@@ -10,7 +10,8 @@ mod emit;
 mod model;
 mod read;
 
-pub use read::Clang;
+pub use model::{Compiled, Reach};
+pub use read::{Clang, Source};
 
 use model::Interface;
 use offload_toolchain::{Diagnostic, Result};
@@ -21,24 +22,39 @@ use std::path::Path;
 pub struct Generated {
     /// What `include_kernels!` includes.
     pub code: String,
-    /// Why some functions have no binding or no wrapper.
+    /// Why some functions have no binding or no wrapper, or may not do what they say.
     pub warnings: Vec<String>,
 }
 
-/// Reads the interface of `source`, whose path is relative to `package`.
-///
-/// `flags` are those of its host compile, `defined` the external functions of its host IR, and
-/// `has_marks` whether that IR has annotations.
-pub fn scan(
-    clang: Clang,
-    package: &Path,
-    source: &Path,
-    flags: &[String],
-    defined: &[String],
-    has_marks: bool,
-) -> Result<Vec<u8>> {
-    let interface = read::interface(clang, package, source, flags, defined, has_marks)?;
+/// Reads the interface of a source. If it is [suspect](Compiled::is_suspect), pass its
+/// preprocessed text too.
+pub fn scan(source: Source, preprocessed: Option<&str>) -> Result<Vec<u8>> {
+    let interface = read::interface(source, preprocessed)?;
     Ok(serde_json::to_vec(&interface).expect("JSON can hold any model"))
+}
+
+/// Fails if a wrapper would measure an argument otherwise than a device's code does. The file
+/// `preprocessed` is the source as that device sees it, and has the same extension.
+pub fn compare_sides(source: Source, preprocessed: &Path) -> Result<()> {
+    let is_of_language = |flag: &&String| {
+        ["-fopenmp", "-std=", "--target="]
+            .iter()
+            .any(|it| flag.starts_with(it))
+    };
+    let mut flags = Vec::from_iter(source.flags.iter().filter(is_of_language).cloned());
+    flags.push("-ferror-limit=0".to_owned());
+    let on_device = read::kernels(Source {
+        path: preprocessed,
+        flags: &flags,
+        ..source
+    })?;
+    for (symbol, host) in read::kernels(source)? {
+        if let Some((_, device)) = on_device.iter().find(|(known, _)| *known == symbol) {
+            let blame = format!("{}: cannot wrap `{symbol}`", source.path.display());
+            check::sides(&host, device).map_err(|error| error.context(blame))?;
+        }
+    }
+    Ok(())
 }
 
 /// Writes a library's bindings from what [`scan`] found in its sources.
@@ -57,7 +73,8 @@ pub fn generate(
             .help("run `cargo clean`")
     })?;
     let code = emit::module(library, symbol_suffix, in_place, &interfaces);
-    let warnings = interfaces.into_iter().flat_map(|i| i.warnings).collect();
+    let mut warnings = check::promises(&interfaces)?;
+    warnings.extend(interfaces.into_iter().flat_map(|i| i.warnings));
     Ok(Generated { code, warnings })
 }
 

@@ -22,7 +22,19 @@ fn bind(file: &str, source: &str) -> Result<Generated> {
         resource_dir: &LLVM.resource_dir,
     };
     let defined = ["f".to_owned()];
-    let interface = scan(clang, dir.path(), Path::new(file), &flags, &defined, true)?;
+    let source = Source {
+        clang,
+        package: dir.path(),
+        path: Path::new(file),
+        flags: &flags,
+        defined: &defined,
+        compiled: &Compiled {
+            has_marks: true,
+            assumed_alignment: 32,
+            ..Compiled::default()
+        },
+    };
+    let interface = scan(source, None)?;
     generate("library", ".suffix", true, &[interface])
 }
 

@@ -63,6 +63,7 @@ impl Error {
             Cause::NoImage => ErrorKind::NoImage,
             Cause::Transfer => ErrorKind::Transfer,
             Cause::Driver => ErrorKind::Driver,
+            Cause::Argument => ErrorKind::Argument,
         };
         Self::new(kind, problem.message, problem.help)
     }

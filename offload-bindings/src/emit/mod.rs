@@ -43,6 +43,11 @@ pub(crate) fn module(
         move |index: usize| format!("{path}{}", names[classes[index]])
     };
 
+    let alignment = interfaces
+        .iter()
+        .map(|it| it.assumed_alignment)
+        .max()
+        .unwrap_or(0);
     let (mut values, mut symbols) = (Names::default(), HashSet::new());
     let (mut declarations, mut wrappers) = (String::new(), String::new());
     for (source, interface) in interfaces.iter().enumerate() {
@@ -60,7 +65,7 @@ pub(crate) fn module(
                     ),
                     docs => format!("\n{docs}"),
                 };
-                wrappers += &wrapper::wrapper(outside, &function.name, &own, kernel);
+                wrappers += &wrapper::wrapper(outside, &function.name, &own, kernel, alignment);
             }
         }
     }

@@ -3,16 +3,23 @@
 use super::text::{doc_lines, indent, join};
 use super::types::{Types, integer};
 use crate::model::{Bound, Expression, Identifier, Kernel, Memory, Names, Operator};
-use crate::model::{Parameter, Pointer, Role, Section};
+use crate::model::{Parameter, Pointer, Role, Rule, Section};
 
-/// The wrapper of the function that the source calls `function`, and Rust calls `own`.
-pub(super) fn wrapper(types: Types, function: &str, own: &Identifier, kernel: &Kernel) -> String {
+/// The wrapper of the function that the source calls `function`, and Rust calls `own`. `alignment`
+/// is the most that the library's code assumes of any pointer.
+pub(super) fn wrapper(
+    types: Types,
+    function: &str,
+    own: &Identifier,
+    kernel: &Kernel,
+    alignment: u64,
+) -> String {
     let mut names = Names::with(kernel.parameters.iter().map(|p| p.name.label()));
     let [device, call, check, values] =
         ["device", "call", "check", "values"].map(|n| names.claim(n));
     let mut signature = format!("{device}: &__offload::Device,\n");
     let [mut borrows, mut inferences, mut passes] = [const { String::new() }; 3];
-    for Parameter { name, ty, role } in &kernel.parameters {
+    for Parameter { name, ty, role, .. } in &kernel.parameters {
         let (label, ty) = (name.label(), types.ty(ty));
         match role {
             Role::Value => signature += &format!("{name}: {ty},\n"),
@@ -24,7 +31,8 @@ pub(super) fn wrapper(types: Types, function: &str, own: &Identifier, kernel: &K
             Role::Pointer(pointer @ Pointer { usage, .. }) => {
                 let (rust, borrow) = pointer_type(pointer, &ty, name);
                 signature += &format!("{name}: {rust},\n");
-                borrows += &format!("let {name} = __offload::Argument::{borrow};\n");
+                let care = care(pointer, alignment);
+                borrows += &format!("let {name} = __offload::Argument::{borrow}{care};\n");
                 passes +=
                     &format!("let {name} = {call}.pass({label:?}, {name}, Use::{usage:?})?;\n");
             }
@@ -37,7 +45,10 @@ pub(super) fn wrapper(types: Types, function: &str, own: &Identifier, kernel: &K
             values_for_errors(kernel),
         );
     }
-    let arguments = join(kernel.parameters.iter().map(|p| p.name.to_string()));
+    let arguments = join(kernel.parameters.iter().map(|p| match p.is_promoted {
+        true => format!("{}.into()", p.name),
+        false => p.name.to_string(),
+    }));
     let body = format!(
         "{borrows}{inferences}{checks}\
          let mut {call} = __offload::Call::new({device}, __library(), {function:?}, __IN_PLACE)?;\n\
@@ -72,6 +83,31 @@ fn pointer_type(pointer: &Pointer, element: &str, name: &Identifier) -> (String,
     (ty, format!("{borrow}({name})"))
 }
 
+/// The methods of `Argument` that keep the caller's memory from what the code may do to a pointer.
+fn care(pointer: &Pointer, assumed: u64) -> String {
+    let (flow, on_device) = (
+        &pointer.flow,
+        matches!(pointer.usage.memory(), Memory::Device),
+    );
+    let assumed =
+        Some(assumed).filter(|bytes| *bytes > 1 && (flow.escapes || flow.is_said_aligned));
+    let aligned = assumed
+        .max(flow.declared_alignment)
+        .map(|bytes| format!(".aligned({bytes})"));
+    let on_host = matches!(pointer.usage.memory(), Memory::Host);
+    aligned.unwrap_or_default()
+        + match flow {
+            // The code has asked for the memory itself.
+            _ if on_device => "",
+            _ if on_host && flow.escapes_on_host => ".isolated()",
+            _ if flow.drops_const => ".overwritten()",
+            // A mapper may read its bounds from the elements, so the host needs real ones.
+            _ if flow.has_mapper => ".isolated()",
+            _ if flow.escapes && pointer.is_const => ".copied()",
+            _ => "",
+        }
+}
+
 /// The statements that check the conditions, and the length of each slice.
 fn checks(kernel: &Kernel, check: &Identifier) -> String {
     let code = |bound: &Bound| compute(&bound.expression);
@@ -87,18 +123,36 @@ fn checks(kernel: &Kernel, check: &Identifier) -> String {
         let sections = join(pointer.sections.iter().map(section));
         let (label, rows) = (name.label(), join(pointer.rows.iter().map(code)));
         let measure = format!("{label:?}, {:?}, &[{sections}], &[{rows}]", extent(pointer));
+        let is_reached = |it: &Option<Bound>| code(it.as_ref().unwrap_or(&Bound::int(1)));
         checks += &match pointer.is_exact() {
+            is_exact if pointer.reached_only_if.iter().any(Option::is_some) => format!(
+                "let {name} = {check}.where_reached({name}, ({label:?}, {:?}, {is_exact}), &[{sections}], &[{}], &[{rows}])?;\n",
+                extent(pointer),
+                join(pointer.reached_only_if.iter().map(is_reached)),
+            ),
             true => format!("{check}.exactly(&{name}, {measure})?;\n"),
             false => format!("let {name} = {check}.at_least({name}, {measure})?;\n"),
         };
-        for length in &pointer.reductions {
+        for reduction in &pointer.reductions {
             let all = || format!("Int::of({name}.len() as i128)");
-            let length = length.as_ref().map_or_else(all, code);
-            let line = format!("{check}.reduces(&{name}, {label:?}, {length}, {reduced})?;\n");
-            if !checks.contains(&line) {
-                checks += &line;
+            let length = reduction.length.as_ref().map_or_else(all, code);
+            for (method, number) in [("reduces", reduced), ("stacks", reduction.copies)] {
+                checks += &format!("{check}.{method}(&{name}, {label:?}, {length}, {number})?;\n");
             }
         }
+    }
+    for limit in &kernel.limits {
+        let arguments = format!(
+            "{:?}, {}, {}",
+            limit.text,
+            code(&limit.is_reached),
+            code(&limit.value)
+        );
+        checks += &match limit.rule {
+            Rule::Divisor => format!("{check}.divisor({arguments})?;\n"),
+            Rule::Threads => format!("{check}.threads({arguments})?;\n"),
+            Rule::Size(bytes) => format!("{check}.size({arguments}, {bytes})?;\n"),
+        };
     }
     checks
 }
@@ -162,7 +216,8 @@ fn values_for_errors(kernel: &Kernel) -> String {
         sections.chain(&pointer.rows)
     });
     let mut variables = Vec::new();
-    for bound in kernel.conditions.iter().chain(extents) {
+    let limits = kernel.limits.iter().map(|limit| &limit.value);
+    for bound in kernel.conditions.iter().chain(extents).chain(limits) {
         bound.expression.add_variables(&mut variables);
     }
     join(variables.into_iter().map(|variable| {

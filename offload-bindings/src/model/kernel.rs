@@ -10,6 +10,38 @@ pub(crate) struct Kernel {
     pub result: Option<Type>,
     /// None of them may be zero in a call.
     pub conditions: Vec<Bound>,
+    pub limits: Vec<Limit>,
+}
+
+/// A value in a clause that must keep a rule, in a call that reaches the clause.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Limit {
+    pub rule: Rule,
+    /// The clause or its item, for an error.
+    pub text: String,
+    pub value: Bound,
+    pub is_reached: Bound,
+}
+
+impl Limit {
+    pub(crate) fn add_to(self, all: &mut Vec<Self>) {
+        let is_same = |it: &Self| {
+            it.text == self.text && it.value == self.value && it.is_reached == self.is_reached
+        };
+        if !all.iter().any(is_same) {
+            all.push(self);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+pub(crate) enum Rule {
+    /// The runtime divides by it.
+    Divisor,
+    /// The runtime starts that many threads.
+    Threads,
+    /// It counts elements of this many bytes.
+    Size(u64),
 }
 
 #[derive(Deserialize, Serialize)]
@@ -17,7 +49,12 @@ pub(crate) struct Parameter {
     pub name: Identifier,
     /// For a pointer, the type of its elements.
     pub ty: Type,
+    /// The size of `ty`.
+    #[serde(skip)]
+    pub size: Option<u64>,
     pub role: Role,
+    /// Whether it is a `float` that the function takes as a `double`.
+    pub is_promoted: bool,
 }
 
 impl Parameter {
@@ -42,11 +79,41 @@ pub(crate) struct Pointer {
     pub is_const: bool,
     /// The extent is the furthest of their ends.
     pub sections: Vec<Section>,
+    /// For each section, a condition without which the function does not use it.
+    pub reached_only_if: Vec<Option<Bound>>,
+    /// The sections of its clauses, if they do not give its extent.
+    #[serde(skip)]
+    pub named: Vec<Section>,
     /// The run-time lengths of the rows that sections count, for an array of variable arrays.
     pub rows: Vec<Bound>,
-    /// How many elements each reduction copies. `None` stands for all.
-    pub reductions: Vec<Option<Bound>>,
+    pub reductions: Vec<Reduction>,
     pub usage: Use,
+    pub flow: Flow,
+}
+
+#[derive(PartialEq, Deserialize, Serialize)]
+pub(crate) struct Reduction {
+    /// How many elements it copies. `None` stands for all.
+    pub length: Option<Bound>,
+    /// How many copies one thread has at a time.
+    pub copies: usize,
+}
+
+/// What becomes of a pointer, in its function and in those that it is handed to.
+#[derive(Default, Deserialize, Serialize)]
+pub(crate) struct Flow {
+    /// It has a use that is not known to be harmless.
+    pub escapes: bool,
+    /// One such use is outside the regions.
+    pub escapes_on_host: bool,
+    /// One is a cast that drops its `const`.
+    pub drops_const: bool,
+    /// An `aligned` clause names it.
+    pub is_said_aligned: bool,
+    /// What an attribute of its type promises.
+    pub declared_alignment: Option<u64>,
+    /// A `declare mapper` may decide how its elements move.
+    pub has_mapper: bool,
 }
 
 impl Pointer {

@@ -1,9 +1,7 @@
 //! Whether a call or an initialiser may change a variable that it is given.
 
 use super::body::Body;
-use super::declarations::{
-    KEYWORDS, first_declarator, is_declaration, is_mutable_reference, statement_start,
-};
+use super::declarations::{KEYWORDS, first_declarator, is_mutable_reference, statement_start};
 use super::globals::Globals;
 use super::lexer::{Tokens, is_word};
 
@@ -47,8 +45,10 @@ pub(super) fn may_write_argument(body: &Body, globals: &Globals, at: usize) -> b
         };
     }
     let is_member = matches!(tokens.before(callee), "." | "->");
-    let mut locals = body.mentions(name);
-    locals.retain(|local| *local < callee && is_declaration(tokens, *local));
+    let mut locals = body
+        .declarations(name)
+        .iter()
+        .filter(|local| **local < callee);
     let local_writes = |local: &usize| match parameters(tokens, *local) {
         Some(open) => {
             let all = tokens.list(tokens.inside(open));
@@ -58,13 +58,13 @@ pub(super) fn may_write_argument(body: &Body, globals: &Globals, at: usize) -> b
         }
         None => !is_member && tokens.before(callee) != "::" && globals.has_references(),
     };
-    locals.iter().any(local_writes)
+    locals.any(local_writes)
         || globals.may_keep_argument(name, position)
         || globals.may_write_argument(name, position, is_member)
 }
 
 /// The token before `at`, or before the template arguments that end there.
-fn name_before(tokens: &Tokens, at: usize) -> usize {
+pub(super) fn name_before(tokens: &Tokens, at: usize) -> usize {
     let mut depth = 0;
     let is_outside = |at: &usize| {
         let (token, was) = (tokens.at(*at), depth);

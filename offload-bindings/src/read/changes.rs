@@ -5,6 +5,7 @@ use super::calls::{may_write_argument, starts_arguments};
 use super::declarations::{is_declaration, is_mutable_reference, scope, statement_start};
 use super::globals::Globals;
 use super::libclang::{Kind, Type};
+use std::cell::OnceCell;
 
 /// The clauses through which a region can change a number.
 const RETURNING: [&str; 7] = [
@@ -30,8 +31,15 @@ pub(super) fn changes(
     ty: Option<Type>,
     used: usize,
 ) -> Vec<usize> {
-    let (tokens, mut mentions) = (&body.tokens, body.mentions(name));
-    let record = ty.filter(|ty| ty.is(Kind::Record));
+    let (tokens, record) = (&body.tokens, ty.filter(|ty| ty.is(Kind::Record)));
+    let is_event = |at| match body.clause_at(at) {
+        Some(_) => {
+            matches!(tokens.at(at + 1), ")" | ",")
+                && tokens.at(tokens.opener(at).unwrap_or(0)) == "("
+        }
+        None => is_declaration(tokens, at) || is_written(body, globals, record, at),
+    };
+    let mut mentions = body.events(name, &is_event).to_vec();
     let others: Vec<_> = mentions
         .iter()
         .filter(|at| is_declaration(tokens, **at))
@@ -59,25 +67,30 @@ pub(super) fn changes(
         })
     };
     // A region works on its own copy of a number, unless a clause brings the value back.
-    let is_returned = mentions.iter().any(|at| is_listed(*at, &RETURNING))
-        || body.directives.iter().any(|d| d.has("defaultmap"));
+    let is_returned = OnceCell::new();
+    let is_returned = || {
+        *is_returned.get_or_init(|| {
+            mentions.iter().any(|at| is_listed(*at, &RETURNING))
+                || body.directives.iter().any(|d| d.has("defaultmap"))
+        })
+    };
     let is_change = |at: &usize| match (body.clause_at(*at), body.region_at(*at)) {
         (Some((_, clause)), _) => clause.name == "private",
+        (None, Some(region)) if region.statement.contains(&used) => true,
         (None, Some(region)) => {
             let is_copied =
                 |at: &usize| region.line.contains(at) && is_listed(*at, &["firstprivate"]);
             // A struct is mapped `tofrom` without a clause.
-            (is_returned || (record.is_some() && !mentions.iter().any(is_copied)))
+            (is_returned() || (record.is_some() && !mentions.iter().any(is_copied)))
                 && !is_declaration(tokens, *at)
-                && is_written(body, globals, record, *at)
         }
-        (None, None) => is_declaration(tokens, *at) || is_written(body, globals, record, *at),
+        (None, None) => true,
     };
     mentions.iter().copied().filter(is_change).collect()
 }
 
 /// `ty` is the type of the name at `at`, if that is a struct.
-fn is_written(body: &Body, globals: &Globals, mut ty: Option<Type>, at: usize) -> bool {
+pub(super) fn is_written(body: &Body, globals: &Globals, mut ty: Option<Type>, at: usize) -> bool {
     let tokens = &body.tokens;
     let kind = |ty: Option<Type>| ty.map(|ty| ty.canonical().kind());
     let (mut first, mut end) = (at, at + 1);

@@ -1,5 +1,6 @@
 //! Finds what a function declares, and where each name is in scope.
 
+use super::directive::statement_end;
 use super::lexer::{END_OF_DIRECTIVE, Tokens, is_word};
 use std::ops::Range;
 
@@ -49,7 +50,9 @@ pub(super) fn first_declarator(tokens: &Tokens, at: usize) -> Option<usize> {
     if follows_type(tokens, at) {
         return Some(at);
     }
-    if tokens.before(declarator_start(tokens, at)) != "," || tokens.at(tokens.opener(at)?) != "{" {
+    if tokens.before(declarator_start(tokens, at)) != ","
+        || !holds_statements(tokens, tokens.opener(at)?)
+    {
         return None;
     }
     let first = tokens
@@ -60,6 +63,11 @@ pub(super) fn first_declarator(tokens: &Tokens, at: usize) -> Option<usize> {
     follows_type(tokens, first).then_some(first)
 }
 
+/// Whether the bracket at `open` starts a block, or the header of a statement.
+pub(super) fn holds_statements(tokens: &Tokens, open: usize) -> bool {
+    tokens.at(open) == "{" || matches!(tokens.before(open), "for" | "if" | "switch" | "while")
+}
+
 /// The start of the declaration or expression that has `at` outside its brackets.
 pub(super) fn statement_start(tokens: &Tokens, at: usize) -> usize {
     let inside = tokens.opener(at).map_or(0, |open| open + 1);
@@ -68,11 +76,11 @@ pub(super) fn statement_start(tokens: &Tokens, at: usize) -> usize {
         "}" => tokens.at(*at) != ",",
         before => matches!(before, ";" | END_OF_DIRECTIVE),
     };
-    tokens
-        .top_level(inside..at + 1)
-        .filter(follows_end)
-        .last()
-        .unwrap_or(inside)
+    let mut start = at;
+    while start > inside && !follows_end(&start) {
+        start = tokens.skip_back(start);
+    }
+    start
 }
 
 /// The opening brace of the `enum` that declares the name at `at`.
@@ -88,15 +96,22 @@ pub(super) fn enumeration(tokens: &Tokens, at: usize) -> Option<usize> {
     head.any(|word| word == "enum").then_some(open)
 }
 
-/// Where the name declared at `at` is in scope, if it is declared in a block.
+/// Where the name declared at `at` is in scope.
 pub(super) fn scope(tokens: &Tokens, at: usize) -> Option<Range<usize>> {
-    let block = tokens.opener(enumeration(tokens, at).unwrap_or(at))?;
-    (tokens.at(block) == "{").then(|| at..tokens.skip(block))
+    let open = tokens.opener(enumeration(tokens, at).unwrap_or(at))?;
+    let end = match tokens.at(open) {
+        "{" => tokens.skip(open),
+        "(" if holds_statements(tokens, open) => statement_end(tokens, open - 1),
+        // It is a parameter of a lambda, of a handler or of a prototype.
+        "(" => tokens.skip(tokens.find(open, &["{", ";"])),
+        _ => return None,
+    };
+    Some(at..end)
 }
 
 /// Whether the declaration or type in `range` is of a reference that can be written through.
 pub(super) fn is_mutable_reference(tokens: &Tokens, range: Range<usize>) -> bool {
-    let has = |wanted: &[&str]| range.clone().any(|at| wanted.contains(&tokens.at(at)));
+    let has = |wanted: &[&str]| tokens.has(range.clone(), wanted);
     // In `const T *&p` it is not the pointer that is constant.
     has(&["&", "&&"]) && (!has(&["const"]) || has(&["*", "<"]))
 }

@@ -1,18 +1,19 @@
 //! Refuses a function whose work may leave the caller's device, or outlive the call.
 
-use super::body::{Body, Clause, Directive};
-use super::declarations::is_declaration;
+use super::body::Body;
+use super::directive::{Clause, Directive};
+use super::globals::Globals;
 use super::libclang::Cursor;
 use crate::check::refuse;
 use offload_toolchain::Result;
 
 const CALLER_CHOOSES: &str = "remove it: the Rust caller chooses the device";
 
-pub(super) fn check(function: Cursor, body: &Body) -> Result<()> {
+pub(super) fn check(function: Cursor, body: &Body, globals: &Globals) -> Result<()> {
     if !body.mentions("omp_set_default_device").is_empty() {
         return refuse("it calls `omp_set_default_device`", CALLER_CHOOSES);
     }
-    if let Some(name) = thread_starter(function, body) {
+    if let Some(name) = thread_starter(function, body, globals) {
         let problem =
             format!("it uses `{name}`, and a new thread would not use the caller's device");
         let help = "call it from several Rust threads, or use `#pragma omp parallel`, whose threads inherit the device";
@@ -43,19 +44,23 @@ fn check_directive(body: &Body, directive: &Directive) -> Result<()> {
 }
 
 /// A name in the host's code that starts a thread.
-fn thread_starter<'b>(function: Cursor, body: &'b Body) -> Option<&'b str> {
+fn thread_starter<'b>(function: Cursor, body: &'b Body, globals: &Globals) -> Option<&'b str> {
     let tokens = &body.tokens;
-    let is_variable = |name: &str| {
-        let declares = |at: usize| is_declaration(tokens, at);
+    let is_local = |name: &str| {
         function.parameters().iter().any(|p| p.name() == name)
-            || body.mentions(name).into_iter().any(declares)
+            || !body.declarations(name).is_empty()
     };
     let starts_thread = |at: &usize| match (tokens.before(*at), tokens.at(*at), tokens.at(at + 1)) {
         ("." | "->", _, _) | (_, _, "::") => false,
         (_, "pthread_create" | "thrd_create", _) => true,
-        (before, name @ ("thread" | "jthread" | "async"), _) => {
-            before == "::" || !is_variable(name)
+        (before, name @ "async", after) => {
+            let is_called = after == "(" || (after == "<" && tokens.is_attached(at + 1));
+            is_called && (before == "::" || !is_local(name))
         }
+        ("::", name @ ("thread" | "jthread"), _) => {
+            !globals.is_value(&format!("{}::{name}", tokens.before(at - 1)))
+        }
+        (_, name @ ("thread" | "jthread"), _) => !is_local(name) && !globals.is_value(name),
         _ => false,
     };
     body.host_code().find(starts_thread).map(|at| tokens.at(at))

@@ -9,6 +9,7 @@ type Index<'u> = HashMap<String, Vec<(String, Cursor<'u>)>>;
 
 pub(super) struct Globals<'u> {
     root: Cursor<'u>,
+    is_cxx: bool,
     /// Most functions never need it.
     index: OnceCell<Index<'u>>,
 }
@@ -17,12 +18,13 @@ impl<'u> Globals<'u> {
     pub(super) fn new(root: Cursor<'u>) -> Self {
         Self {
             root,
+            is_cxx: !root.name().ends_with(".c"),
             index: OnceCell::new(),
         }
     }
 
     /// Everything that `path`, such as `std::size_t`, may mean.
-    fn find(&self, path: &str) -> impl Iterator<Item = Cursor<'u>> {
+    pub(super) fn find(&self, path: &str) -> impl Iterator<Item = Cursor<'u>> {
         let index = self.index.get_or_init(|| {
             let mut index = Index::new();
             add(self.root, "", &mut index);
@@ -56,6 +58,13 @@ impl<'u> Globals<'u> {
             .then_some(first)
     }
 
+    /// Whether the user declares an enumerator or a variable of this name.
+    pub(super) fn is_value(&self, path: &str) -> bool {
+        let is_value = |it: Cursor| matches!(it.node(), Node::Enumerator | Node::Variable);
+        self.find(path)
+            .any(|it| is_value(it) && !it.is_in_system_header())
+    }
+
     /// The type of this name, if it can mean only one.
     pub(super) fn ty(&self, path: &str) -> Option<Type<'u>> {
         let is_type = |cursor: &Cursor| {
@@ -76,7 +85,7 @@ impl<'u> Globals<'u> {
 
     /// Whether the source may be C++.
     pub(super) fn has_references(&self) -> bool {
-        !self.root.name().ends_with(".c")
+        self.is_cxx
     }
 
     /// Whether something of this name that can be called may take a mutable reference at

@@ -3,12 +3,14 @@
 use super::body::Body;
 use super::expression::Scope;
 use super::globals::Globals;
-use super::libclang::{Cursor, Kind};
+use super::libclang::{Cursor, Kind, Type};
 use super::marks::{Mark, Marks};
+use super::pointer::Surroundings;
+use super::reach::Reach;
 use super::types::Types;
-use super::{escapes, layout, pointer};
+use super::{escapes, layout, limits, miscompiled, pointer};
 use crate::check::{self, refuse};
-use crate::model::{Bound, Kernel, Names, Parameter, Role, Type};
+use crate::model::{Bound, Compiled, Kernel, Limit, Names, Parameter, Role};
 use offload_toolchain::{Diagnostic, Result};
 
 pub(super) fn is_marked(marks: &Marks) -> bool {
@@ -38,10 +40,12 @@ pub(super) fn read<'u>(
     globals: &Globals<'u>,
     function: Cursor<'u>,
     marks: &Marks<'u>,
+    compiled: &Compiled,
 ) -> Result<Kernel> {
     let body = Body::new(&function.printed());
     check_signature(function, marks)
-        .and_then(|()| escapes::check(function, &body))
+        .and_then(|()| escapes::check(function, &body, globals))
+        .and_then(|()| miscompiled::check_lambdas(function, &body, globals, compiled))
         .map_err(blame(function, function))?;
 
     let (cursors, mut names) = (function.parameters(), Names::default());
@@ -57,12 +61,29 @@ pub(super) fn read<'u>(
     };
     let hint = format!("{}_type", function.name());
 
-    let mut parameters = Vec::new();
+    let reach = Reach::new(&body, scope);
+    let around = Surroundings {
+        body: &body,
+        scope,
+        reach: &reach,
+        has_mappers: compiled.has_mappers,
+    };
+
+    let (mut parameters, mut limits, passed) = (Vec::new(), Vec::new(), passed_types(function));
     for (index, name) in names.iter().cloned().enumerate() {
-        let (ty, role) = parameter(types, &hint, index, marks, &body, scope)
+        let (ty, role) = parameter(index, marks, around, &mut limits)
             .map_err(blame(function, cursors[index]))?;
-        parameters.push(Parameter { name, ty, role });
+        let is_promoted = passed[index].size() != cursors[index].ty().size();
+        let (size, ty) = (ty.size(), types.read(ty, &hint));
+        parameters.push(Parameter {
+            name,
+            ty,
+            size,
+            role,
+            is_promoted,
+        });
     }
+    limits::of_clauses(&body, scope, &reach, &mut limits);
     for index in (0..cursors.len()).filter(|index| marks.has("infer", Some(*index))) {
         parameters[index].role =
             check::inferred(&cursors[index].name(), &names[index], &parameters)
@@ -76,9 +97,42 @@ pub(super) fn read<'u>(
     Ok(Kernel {
         is_safe: marks.has("safe", None),
         parameters,
+        limits,
         conditions: conditions.collect::<Result<_>>()?,
         result: (!result.is(Kind::Void)).then(|| types.read(result, &hint)),
     })
+}
+
+/// The types in which callers pass the parameters. An old-style definition takes `float` as `double`.
+pub(super) fn passed_types(function: Cursor) -> Vec<Type> {
+    let (promoted, parameters) = (function.ty().parameters(), function.parameters());
+    let passed = |(index, parameter): (usize, &Cursor<'_>)| match promoted.get(index) {
+        Some(ty) if ty.is(Kind::Float) && ty.size() != parameter.ty().size() => Some(*ty),
+        _ => None,
+    };
+    let passed = parameters.iter().enumerate().map(passed);
+    passed
+        .zip(&parameters)
+        .map(|(passed, own)| passed.unwrap_or(own.ty()))
+        .collect()
+}
+
+/// Refuses a mark that is where nothing reads it.
+pub(super) fn check_places(marks: &Marks) -> Result<()> {
+    for (name, parameter) in marks.all() {
+        let help = match (name, parameter) {
+            ("safe" | "unsafe" | "requires", Some(_)) => "put it before the function",
+            ("len" | "device", None) => "put it after the name of the pointer that it measures",
+            ("infer", None) => "put it before the parameter that holds a length",
+            _ => continue,
+        };
+        let (mark, place) = (
+            name.to_uppercase(),
+            parameter.map_or("the function", |_| "a parameter"),
+        );
+        return refuse(format!("OFFLOAD_{mark} means nothing on {place}"), help);
+    }
+    Ok(())
 }
 
 fn check_signature(function: Cursor, marks: &Marks) -> Result<()> {
@@ -102,13 +156,12 @@ fn check_signature(function: Cursor, marks: &Marks) -> Result<()> {
 }
 
 fn parameter<'u>(
-    types: &mut Types,
-    hint: &str,
     index: usize,
     marks: &Marks<'u>,
-    body: &Body,
-    scope: Scope<'_, 'u>,
-) -> Result<(Type, Role)> {
+    around: Surroundings<'_, 'u>,
+    limits: &mut Vec<Limit>,
+) -> Result<(Type<'u>, Role)> {
+    let scope = around.scope;
     let (name, ty) = (scope.parameters[index].name(), scope.parameters[index].ty());
     let (kind, len) = (ty.canonical().kind(), marks.get("len", Some(index)));
     if marks.has("infer", Some(index)) && !matches!(kind, Kind::Integer { .. } | Kind::Char { .. })
@@ -125,8 +178,14 @@ fn parameter<'u>(
             .transpose())
         .map_err(|error| error.context(format_args!("the extent of `{name}` is unknown")))?;
         let is_device_address = marks.has("device", Some(index));
-        let (element, pointer) = pointer::read(&name, ty, len, is_device_address, body, scope)?;
-        return Ok((types.read(element, hint), Role::Pointer(pointer)));
+        let (element, pointer) = pointer::read(
+            scope.parameters[index],
+            len,
+            is_device_address,
+            around,
+            limits,
+        )?;
+        return Ok((element, Role::Pointer(pointer)));
     }
     if len.is_some() {
         let help = "put the mark after the name of the pointer that it measures";
@@ -136,7 +195,7 @@ fn parameter<'u>(
         );
     }
     check::value(&format!("`{name}`"), &ty.spelling(), layout::of(ty))?;
-    Ok((types.read(ty, hint), Role::Value))
+    Ok((ty, Role::Value))
 }
 
 /// The value of the argument of `mark`, which the user wrote as the macro `written`.

@@ -22,6 +22,8 @@ fn is_word_character(c: char) -> bool {
 pub(super) struct Tokens {
     text: String,
     spans: Vec<Range<usize>>,
+    /// For each token, the bracket that it is inside or closes, and the position after its group.
+    groups: Vec<(Option<usize>, usize)>,
 }
 
 impl Tokens {
@@ -58,9 +60,22 @@ impl Tokens {
             }
             at += length;
         }
+        let (mut groups, mut open) = (Vec::with_capacity(spans.len()), Vec::new());
+        for (index, span) in spans.iter().enumerate() {
+            groups.push((open.last().copied(), index + 1));
+            match text.as_bytes()[span.start] {
+                b'(' | b'[' | b'{' => {
+                    groups[index].1 = spans.len();
+                    open.push(index);
+                }
+                b')' | b']' | b'}' => groups[open.pop().unwrap_or(index)].1 = index + 1,
+                _ => {}
+            }
+        }
         Self {
             text: text.to_owned(),
             spans,
+            groups,
         }
     }
 
@@ -99,18 +114,7 @@ impl Tokens {
 
     /// The position after the token at `index`, or after the group that it opens.
     pub(super) fn skip(&self, index: usize) -> usize {
-        let mut depth = 0;
-        for at in index..self.len() {
-            match self.at(at) {
-                "(" | "[" | "{" => depth += 1,
-                ")" | "]" | "}" => depth -= 1,
-                _ => {}
-            }
-            if depth <= 0 {
-                return at + 1;
-            }
-        }
-        self.len().max(index + 1)
+        self.groups.get(index).map_or(index + 1, |group| group.1)
     }
 
     /// The positions between the bracket at `open` and its partner.
@@ -131,17 +135,21 @@ impl Tokens {
             .unwrap_or(self.len())
     }
 
-    /// The bracket that `index` is inside.
+    /// The bracket that `index` is inside, or closes.
     pub(super) fn opener(&self, index: usize) -> Option<usize> {
-        let mut depth = 0;
-        (0..index).rev().find(|at| {
-            match self.at(*at) {
-                "(" | "[" | "{" => depth -= 1,
-                ")" | "]" | "}" => depth += 1,
-                _ => {}
-            }
-            depth < 0
-        })
+        self.groups.get(index)?.0
+    }
+
+    /// The token before `index`, or the start of the group that ends there.
+    pub(super) fn skip_back(&self, index: usize) -> usize {
+        match self.before(index) {
+            ")" | "]" | "}" => self.opener(index - 1).unwrap_or(index - 1),
+            _ => index - 1,
+        }
+    }
+
+    pub(super) fn has(&self, range: Range<usize>, wanted: &[&str]) -> bool {
+        range.into_iter().any(|at| wanted.contains(&self.at(at)))
     }
 
     /// The position of the first token from `index` on that is none of `skipped`.
@@ -154,9 +162,14 @@ impl Tokens {
 
     /// The items of a list with commas.
     pub(super) fn list(&self, range: Range<usize>) -> Vec<Range<usize>> {
+        self.split(range, ",")
+    }
+
+    /// The parts of `range` between each `separator` that is in no brackets.
+    pub(super) fn split(&self, range: Range<usize>, separator: &str) -> Vec<Range<usize>> {
         let commas = self
             .top_level(range.clone())
-            .filter(|at| self.at(*at) == ",");
+            .filter(|at| self.at(*at) == separator);
         let mut start = range.start;
         commas
             .chain([range.end])

@@ -50,6 +50,10 @@ impl<'u> Marks<'u> {
         }
     }
 
+    pub(super) fn all(&self) -> impl Iterator<Item = (&str, Option<usize>)> {
+        self.0.iter().map(|mark| (&*mark.name, mark.parameter))
+    }
+
     pub(super) fn named(&self, name: &str) -> impl Iterator<Item = &Mark<'u>> {
         self.0.iter().filter(move |mark| mark.name == name)
     }

@@ -2,23 +2,36 @@
 
 use super::body::Body;
 use super::expression::{Reading, Scope};
-use super::layout;
 use super::lexer::Tokens;
-use super::libclang::{Kind, Type};
-use super::usage::{Usage, reductions};
+use super::libclang::{Cursor, Kind, Type};
+use super::reach::Reach;
+use super::usage::{Item, Usage, reductions};
+use super::{flow, layout};
 use crate::check;
-use crate::model::{Bound, Pointer, Section};
+use crate::model::{Bound, Limit, Pointer, Rule, Section};
 use offload_toolchain::{Diagnostic, Result};
 
-/// The type of the elements of the parameter `name`, and its model. `len` is its `OFFLOAD_LEN`.
+/// What is known of the function that a pointer is a parameter of.
+#[derive(Clone, Copy)]
+pub(super) struct Surroundings<'a, 'u> {
+    pub body: &'a Body,
+    pub scope: Scope<'a, 'u>,
+    pub reach: &'a Reach<'a, 'u>,
+    pub has_mappers: bool,
+}
+
+/// The type of the elements of `parameter`, and its model. `len` is its `OFFLOAD_LEN`.
 pub(super) fn read<'u>(
-    name: &str,
-    ty: Type<'u>,
+    parameter: Cursor<'u>,
     len: Option<Bound>,
     is_device_address: bool,
-    body: &Body,
-    scope: Scope,
+    around: Surroundings<'_, 'u>,
+    limits: &mut Vec<Limit>,
 ) -> Result<(Type<'u>, Pointer)> {
+    let (name, ty) = (&*parameter.name(), parameter.ty());
+    let Surroundings {
+        body, scope, reach, ..
+    } = around;
     let mut found = Usage::of(body, name, ty.is(Kind::Reference));
     found.uses.is_device_address |= is_device_address;
     let unknown = |why: String| {
@@ -35,42 +48,133 @@ pub(super) fn read<'u>(
     check::element(name, &element.spelling(), layout::of(element))?;
     let usage = check::uses(name, is_const, &found.uses)?;
 
-    let mut sections = Vec::new();
+    // Each section, and the positions of the directives that have it. A declared one has none.
+    let (mut sections, mut named) = (Vec::<(Section, Vec<usize>)>::new(), Vec::new());
+    let items = || found.items.iter().chain(&found.on_device);
     if let Some(len) = len.or_else(|| ty.is(Kind::Reference).then(|| Bound::int(1))) {
-        sections.push(Section::first(len));
+        sections.push((Section::first(len), Vec::new()));
+        for item in &found.items {
+            if let Ok(section) = item.section(body, scope) {
+                limit_size(item, &section, element, around, limits);
+                named.push(section);
+            }
+        }
     } else if let Some(directive) = found.unreadable {
         let why = format!("a clause maps it through an expression, not as `{name}[start:length]`");
         return Err(unknown(why).note(body.quote(directive)));
     } else {
-        if ty.is(Kind::Array) && (ty.length().is_some() || ty.is_variable_array()) {
-            sections.push(Section::first(dimension(ty, scope).map_err(unknown)?));
+        let is_declared = ty.is(Kind::Array) && (ty.length().is_some() || ty.is_variable_array());
+        if is_declared {
+            sections.push((
+                Section::first(dimension(ty, scope).map_err(unknown)?),
+                Vec::new(),
+            ));
         }
-        for item in &found.items {
+        for item in items().take(if is_declared {
+            found.items.len()
+        } else {
+            usize::MAX
+        }) {
             let section = item.section(body, scope);
             let section = section.map_err(|why| unknown(why).note(body.quote(item.directive)))?;
-            if section.length.value() != Some(0) && !sections.contains(&section) {
-                sections.push(section);
+            let at = item.directive.line.start;
+            match sections.iter_mut().find(|(known, _)| *known == section) {
+                Some((_, places)) if !places.is_empty() => places.push(at),
+                None if section.length.value() != Some(0) => sections.push((section, vec![at])),
+                _ => {}
             }
         }
     }
     if sections.is_empty() {
         return Err(unknown("no `map` clause gives it a length".to_owned()));
     }
+    // A use that is in no construct with a section relies on all of them.
+    let uncovered = found.uncovered(body, name);
+    let only_if = |places: &Vec<usize>| {
+        reach.only_if(*places.first()?)?;
+        reach.any_only_if(&[places, &uncovered[..]].concat())
+    };
+    let reached_only_if = sections.iter().map(|(_, places)| only_if(places)).collect();
+
     let mut reductions = reductions(body, name, scope);
     if !rows.is_empty() {
         // Their sections count rows and not elements, so each is taken to copy the whole slice.
-        reductions.fill(None);
+        reductions
+            .iter_mut()
+            .for_each(|reduction| reduction.length = None);
     }
-    Ok((
-        element,
-        Pointer {
-            is_const,
-            sections,
-            rows,
-            reductions,
-            usage,
-        },
-    ))
+    let mut flow = flow::of(name, ty, body, scope.globals);
+    flow.has_mapper = around.has_mappers && innermost(element).is(Kind::Record);
+    flow.declared_alignment = declared_alignment(parameter, element, scope);
+    let pointer = Pointer {
+        is_const,
+        sections: sections.into_iter().map(|(section, _)| section).collect(),
+        reached_only_if,
+        named,
+        rows,
+        reductions,
+        usage,
+        flow,
+    };
+    Ok((element, pointer))
+}
+
+/// The check at run time sees a section's size in bytes, in which 64 bits of length can wrap around.
+fn limit_size(
+    item: &Item,
+    section: &Section,
+    element: Type,
+    around: Surroundings,
+    limits: &mut Vec<Limit>,
+) {
+    let value = section.length.clone();
+    if value.ty.bits == 64
+        && value.value().is_none()
+        && let Some(is_reached) = around.reach.exactly_if(item.directive.line.start)
+    {
+        let (rule, text) = (
+            Rule::Size(element.size().unwrap_or(1)),
+            item.text(around.body).to_owned(),
+        );
+        Limit {
+            rule,
+            text,
+            value,
+            is_reached,
+        }
+        .add_to(limits);
+    }
+}
+
+fn innermost(ty: Type) -> Type {
+    if ty.is(Kind::Array) {
+        innermost(ty.inner())
+    } else {
+        ty
+    }
+}
+
+/// The alignment that attributes give a pointer, if that is more than its elements have in Rust.
+fn declared_alignment(parameter: Cursor, element: Type, scope: Scope) -> Option<u64> {
+    let names = std::iter::successors(Some(parameter.ty()), |ty| ty.peeled());
+    let typedefs = names
+        .filter(|ty| ty.kind() == Kind::Typedef)
+        .map(Type::declaration);
+    let said = typedefs.chain([parameter]).filter_map(|declaration| {
+        let tokens = Tokens::new(&declaration.printed());
+        let at = (0..tokens.len()).find(|at| tokens.at(*at).trim_matches('_') == "align_value")?;
+        let value = scope.on_entry().read(&tokens, tokens.inside(at + 1));
+        // No vector needs more than a page.
+        Some(
+            value
+                .ok()
+                .and_then(|it| it.value())
+                .map_or(4096, |bytes| bytes as u64),
+        )
+    });
+    said.chain(element.written_align())
+        .max()
+        .filter(|most| Some(*most) > element.align())
 }
 
 /// The outermost length of an array type.

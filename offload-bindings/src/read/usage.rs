@@ -1,9 +1,11 @@
 //! What a function does with one of its pointers.
 
-use super::body::{Body, Clause, Directive};
+use super::body::Body;
+use super::directive::{Clause, Directive};
 use super::expression::{Reading, Scope};
 use super::lexer::Tokens;
-use crate::model::{Bound, Section, Uses};
+use crate::model::{Bound, Reduction, Section, Uses};
+use std::collections::HashMap;
 use std::ops::Range;
 
 /// An item of a clause that maps or moves the pointer's data.
@@ -35,26 +37,53 @@ impl Item<'_> {
         self.copies_back() && (self.clause.has("from") || !self.is_plain_map())
     }
 
+    pub(super) fn text<'t>(&self, body: &'t Body) -> &'t str {
+        body.tokens.text(self.tokens.clone())
+    }
+
     pub(super) fn section(&self, body: &Body, scope: Scope) -> Reading<Section> {
         section(&body.tokens, self.tokens.start, self.name, scope)
     }
 }
 
 /// Whether `item` is the name at `at`, or a part of what that points to, with any parentheses.
-fn is_based_on(tokens: &Tokens, item: &Range<usize>, at: usize) -> bool {
+pub(super) fn is_based_on(tokens: &Tokens, item: &Range<usize>, at: usize) -> bool {
     let next = tokens.past(at + 1, &[")"]);
     tokens.past(item.start, &["(", "*"]) == at
         && (next >= item.end || matches!(tokens.at(next), "[" | "->" | "."))
 }
 
-/// The length of each section of `name` that a reduction copies, where a wrapper can compute it.
-pub(super) fn reductions(body: &Body, name: &str, scope: Scope) -> Vec<Option<Bound>> {
-    let tokens = &body.tokens;
-    let length = |item: Range<usize>| {
-        let at = tokens.past(item.start, &["(", "*"]);
-        (tokens.at(at) == name).then(|| Some(section(tokens, item.start, at, scope).ok()?.length))
-    };
-    body.reduced().into_iter().filter_map(length).collect()
+/// Each section of `name` that a reduction copies, in regions too.
+pub(super) fn reductions(body: &Body, name: &str, scope: Scope) -> Vec<Reduction> {
+    let (tokens, mut reductions) = (&body.tokens, Vec::new());
+    // Where each enclosing reduction ends, and how many copies a thread has up to there.
+    let mut enclosing = Vec::<(usize, usize)>::new();
+    for &at in body.mentions(name) {
+        let clause = body
+            .any_clause_at(at)
+            .filter(|(_, c)| c.name.ends_with("reduction"));
+        let Some((directive, clause)) = clause else {
+            continue;
+        };
+        let mut items = tokens.list(clause.arguments.clone()).into_iter();
+        let Some(item) = items.find(|item| tokens.past(item.start, &["(", "*"]) == at) else {
+            continue;
+        };
+        enclosing.retain(|(end, _)| at < *end);
+        let levels = ["teams", "parallel", "simd"]
+            .iter()
+            .filter(|word| directive.has(word));
+        let copies = enclosing.last().map_or(0, |outer| outer.1) + levels.count().max(1);
+        enclosing.push((directive.statement.end, copies));
+        let length = section(tokens, item.start, at, scope)
+            .ok()
+            .map(|it| it.length);
+        let reduction = Reduction { length, copies };
+        if !reductions.contains(&reduction) {
+            reductions.push(reduction);
+        }
+    }
+    reductions
 }
 
 /// What the item at `start` covers of the pointer at `name`.
@@ -84,6 +113,8 @@ fn section(tokens: &Tokens, start: usize, name: usize, scope: Scope) -> Reading<
 #[derive(Default)]
 pub(super) struct Usage<'b> {
     pub items: Vec<Item<'b>>,
+    /// The items of `has_device_addr` that are sections.
+    pub on_device: Vec<Item<'b>>,
     /// A directive that maps it through an expression, such as `(a + n)[0:k]`.
     pub unreadable: Option<&'b Directive>,
     pub uses: Uses,
@@ -96,7 +127,7 @@ impl<'b> Usage<'b> {
         let (mut usage, mut uses) = (Self::default(), Uses::default());
         (uses.on_host, uses.reaches_device) = (is_reference, is_reference);
         let mut is_translated = false;
-        for at in body.mentions(name) {
+        for &at in body.mentions(name) {
             if body.is_in_region(at) {
                 uses.sizes_launch |= body.sizes_launch(at);
                 uses.reaches_device = true;
@@ -117,7 +148,16 @@ impl<'b> Usage<'b> {
             let is_index =
                 (whole.start..at).any(|open| tokens.at(open) == "[" && tokens.skip(open) > at);
             match (&*clause.name, item) {
-                ("is_device_ptr" | "has_device_addr", Some(_)) => uses.is_device_address = true,
+                ("is_device_ptr" | "has_device_addr", Some(tokens)) => {
+                    uses.is_device_address = true;
+                    let name = at;
+                    (usage.on_device).extend((!is_bare).then_some(Item {
+                        directive,
+                        clause,
+                        tokens,
+                        name,
+                    }));
+                }
                 ("use_device_ptr" | "use_device_addr", Some(_)) => is_translated = true,
                 ("depend" | "shared" | "aligned" | "nontemporal" | "affinity", Some(_)) => {}
                 ("map" | "to" | "from" | "reduction" | "in_reduction", Some(tokens))
@@ -152,15 +192,29 @@ impl<'b> Usage<'b> {
 
     /// Whether everything that the device writes ends up on the host, so that it may write there.
     fn keeps_all_writes(&self, body: &Body) -> bool {
-        let text = |item: &Item| body.tokens.text(item.tokens.clone()).replace("[:", "[0:");
+        // How far each section is inside a construct that copies it back.
+        let mut kept_until = HashMap::new();
+        let text = |item: &Item| item.text(body).replace("[:", "[0:");
         self.items.iter().all(|item| {
-            let mut keepers = self
-                .items
-                .iter()
-                .filter(|outer| outer.copies_back() && text(outer) == text(item));
-            item.copies_back()
-                || keepers.any(|outer| outer.directive.statement.contains(&item.name))
+            let end = kept_until.entry(text(item)).or_insert(0..0);
+            if item.copies_back() && !end.contains(&item.name) {
+                *end = item.directive.statement.clone();
+            }
+            item.copies_back() || end.contains(&item.name)
         })
+    }
+
+    /// The mentions of `name` that are in no construct with a section of it.
+    pub(super) fn uncovered(&self, body: &Body, name: &str) -> Vec<usize> {
+        let mut items = self.items.iter().chain(&self.on_device).peekable();
+        let (mut mentions, mut covered_until) = (body.mentions(name).to_vec(), 0);
+        mentions.retain(|at| {
+            while let Some(item) = items.next_if(|item| item.directive.line.start < *at) {
+                covered_until = item.directive.statement.end.max(covered_until);
+            }
+            *at >= covered_until
+        });
+        mentions
     }
 
     /// A `target enter data` that nothing undoes.

@@ -1,5 +1,7 @@
 //! The little that the pipeline reads and changes in LLVM's text IR. It does no I/O.
 
+pub(crate) mod clause_values;
+pub(crate) mod facts;
 pub(crate) mod host_info;
 pub(crate) mod names;
 pub(crate) mod summary;
@@ -25,7 +27,7 @@ pub(crate) fn contains(text: &str, needle: &str) -> bool {
 }
 
 /// Every place of `needle` in `text`.
-fn places<'a>(text: &'a str, needle: &'a str) -> impl Iterator<Item = usize> + 'a {
+fn places(text: &str, needle: &str) -> impl Iterator<Item = usize> {
     let mut from = 0;
     std::iter::from_fn(move || {
         let place = from + find(&text.as_bytes()[from..], needle)?;

@@ -2,6 +2,7 @@
 
 use super::names::KERNEL_PREFIX;
 use super::symbols;
+use offload_bindings::Compiled;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
 
@@ -14,8 +15,8 @@ pub(crate) struct Summary {
     pub(crate) entries: BTreeSet<String>,
     /// The functions that other files can call.
     pub(crate) functions: Vec<String>,
-    /// Whether anything has an `annotate` attribute, as the marks of `offload.h` give.
-    pub(crate) has_marks: bool,
+    /// What a source's bindings are made with.
+    pub(crate) compiled: Compiled,
     pub(crate) requires_shared_memory: bool,
 }
 
@@ -26,9 +27,7 @@ impl Summary {
             .into_iter()
             .filter(|symbol| symbol.is_defined)
         {
-            if symbol.name == "llvm.global.annotations" {
-                summary.has_marks = true;
-            } else if let Some(entry) = symbol.name.strip_prefix(ENTRY_PREFIX) {
+            if let Some(entry) = symbol.name.strip_prefix(ENTRY_PREFIX) {
                 summary.add_entry(entry);
             } else if (symbol.is_function || symbol.has("alias") || symbol.has("ifunc"))
                 && ![

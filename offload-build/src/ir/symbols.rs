@@ -39,7 +39,7 @@ impl Symbol<'_> {
 }
 
 /// The name at the start of `text`, which follows an `@`, and the rest.
-fn name(text: &str) -> (Cow<'_, str>, &str) {
+pub(super) fn name(text: &str) -> (Cow<'_, str>, &str) {
     if let Some((quoted, rest)) = text.strip_prefix('"').and_then(|text| text.split_once('"')) {
         let name = String::from_utf8_lossy(&unescape(quoted)).into_owned();
         // A leading \01 only tells LLVM to add no prefix.

@@ -1,9 +1,10 @@
 //! From each source to its interface, and from those to the Rust bindings.
 
-use crate::engine::{Arg, File, Input, Job, Output, Plan, inputs, value};
+use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
 use crate::ir::summary::Summary;
+use crate::ir::{facts, find};
 use crate::resolve::{Library, Source};
-use offload_bindings::Clang;
+use offload_bindings::{Clang, Compiled};
 use offload_toolchain::{Llvm, Result, Tool};
 use std::sync::Arc;
 
@@ -15,10 +16,18 @@ pub(crate) const DOCS_HEADING: &str =
     "// Saved by offload-build for docs.rs. Build with OFFLOAD_SAVE_BINDINGS=1 to renew it.";
 
 value! {
-    struct Scan {
+    /// How libclang reads one source.
+    pub(super) struct Reader {
         llvm: Arc<Llvm>,
         source: Arg,
         flags: Vec<Arg>,
+    }
+}
+
+value! {
+    struct Scan {
+        reader: Arc<Reader>,
+        clang: Invocation,
         header_names: String,
         summary: Input,
         files_read: Input,
@@ -40,19 +49,18 @@ value! {
 pub(super) fn plan_scan(
     plan: &mut Plan,
     library: &Library<'_>,
-    source: &Source,
+    reader: &Arc<Reader>,
     [summary, files_read, interface]: [&File; 3],
 ) {
     let scan = Scan {
-        llvm: Arc::clone(&library.context.llvm),
-        source: source.path.clone(),
-        flags: library.parse_flags(source.language),
+        reader: Arc::clone(reader),
+        clang: library.tool(Tool::Clang).in_package(),
         header_names: library.header_names.clone(),
         summary: summary.input(),
         files_read: files_read.input(),
         interface: interface.output(),
     };
-    plan.step(format!("make bindings for {}", source.path))
+    plan.step(format!("make bindings for {}", reader.source))
         .call(scan, Scan::run);
 }
 
@@ -80,27 +88,110 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, interfaces: &[File]) 
     }
 }
 
-impl Scan {
-    fn run(&self, job: &mut Job<'_>) -> Result<()> {
-        for file in job.load_words(&self.files_read)? {
-            job.depend_on(file);
+/// The starts of the macros that differ between the host and a device.
+const TARGET_MACROS: [&str; 10] = [
+    "__NVPTX",
+    "__nvptx",
+    "__CUDA",
+    "__AMDG",
+    "__amdg",
+    "__gfx",
+    "__GFX",
+    "__AVX",
+    "__FMA",
+    "__OPTIMIZE",
+];
+
+/// What a source's host IR shows, and the `files` that it was compiled from.
+pub(super) fn facts(job: &Job<'_>, llvm: &Llvm, ir: &str, files: &[String]) -> Result<Compiled> {
+    let (mut compiled, resources) = (facts::of_host_ir(ir), llvm.resource_dir.to_string_lossy());
+    let system = ["/usr/include/", "/usr/lib/", "/usr/bin/../", &resources];
+    for file in files
+        .iter()
+        .filter(|file| !system.iter().any(|dir| file.starts_with(dir)))
+    {
+        let text = job.read(&job.places().file(file))?;
+        let has = |word: &str| find(&text, word).is_some();
+        compiled.includes_marks |= has("OFFLOAD_MARK_");
+        compiled.is_suspect |= has("metadirective");
+        compiled.tests_the_target |= TARGET_MACROS.iter().any(|name| has(name));
+    }
+    Ok(compiled)
+}
+
+impl Reader {
+    pub(super) fn new(library: &Library<'_>, source: &Source) -> Self {
+        Self {
+            llvm: Arc::clone(&library.context.llvm),
+            source: source.path.clone(),
+            flags: library.parse_flags(source.language),
         }
-        let Summary {
-            functions,
-            has_marks,
-            ..
-        } = job.load(&self.summary)?;
-        let flags = Vec::from_iter(self.flags.iter().map(|flag| flag.to_string()));
+    }
+
+    pub(super) fn llvm(&self) -> &Llvm {
+        &self.llvm
+    }
+
+    fn read<T>(
+        &self,
+        job: &Job<'_>,
+        summary: &Summary,
+        read: impl FnOnce(offload_bindings::Source) -> T,
+    ) -> T {
         let clang = Clang {
             library: &self.llvm.libclang,
             driver: &self.llvm.tool(Tool::Clang),
             resource_dir: &self.llvm.resource_dir,
         };
-        let (package, source) = (&job.places().package, self.source.as_ref());
-        job.write(
-            &self.interface,
-            offload_bindings::scan(clang, package, source, &flags, &functions, has_marks)?,
-        )
+        read(offload_bindings::Source {
+            clang,
+            package: &job.places().package,
+            path: self.source.as_ref(),
+            flags: &Vec::from_iter(self.flags.iter().map(|flag| flag.to_string())),
+            defined: &summary.functions,
+            compiled: &summary.compiled,
+        })
+    }
+
+    /// Fails if the wrappers would be wrong for the device whose front end `command` runs.
+    pub(super) fn compare_with(
+        &self,
+        job: &mut Job<'_>,
+        command: Invocation,
+        summary: &Summary,
+    ) -> Result<()> {
+        let text = job.scratch(&format!(
+            "device.{}",
+            self.source.rsplit('.').next().unwrap_or("c")
+        ));
+        job.run(&command.args(["-E", "-w", "-o"]).arg(job.absolute(&text)))?;
+        self.read(job, summary, |source| {
+            offload_bindings::compare_sides(source, &job.path(&text))
+        })
+    }
+}
+
+impl Scan {
+    fn run(&self, job: &mut Job<'_>) -> Result<()> {
+        for file in job.load_words(&self.files_read)? {
+            job.depend_on(file);
+        }
+        let (summary, reader): (Summary, _) = (job.load(&self.summary)?, &self.reader);
+        let mut preprocessed = None;
+        if summary.compiled.is_suspect {
+            let (text, clang) = (job.scratch("i"), self.clang.clone().args(&reader.flags));
+            job.run(
+                &clang
+                    .arg(&reader.source)
+                    .args(["-E", "-w", "-o"])
+                    .arg(job.absolute(&text)),
+            )?;
+            preprocessed = Some(job.read_text(&text)?);
+        }
+        let scan = |source: offload_bindings::Source| {
+            offload_bindings::scan(source, preprocessed.as_deref())
+        };
+        job.write(&self.interface, reader.read(job, &summary, scan)?)
     }
 }
 

@@ -1,11 +1,12 @@
 //! From each source to its IR for the host and for every architecture, with stable names.
 
+use super::bindings::Reader;
 use super::host::HostModule;
 use super::{Module, Parts, backend, bindings, driver};
 use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, inputs, value};
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
-use crate::ir::{host_info, symbols};
+use crate::ir::{clause_values, host_info, symbols};
 use crate::resolve::{Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
 use std::collections::BTreeSet;
@@ -28,6 +29,7 @@ value! {
         /// The number in the names of its kernels.
         id: String,
         host_command: Invocation,
+        reader: Arc<Reader>,
         header_names: String,
         /// It holds inodes, so it is never cached.
         regions: Memo<HostRegions>,
@@ -60,6 +62,9 @@ value! {
         arguments: Input,
         host_ir: Input,
         summary: Input,
+        is_gpu: bool,
+        /// Whether its flags may give a macro another value than the host's do.
+        has_own_flags: bool,
         ir: Output,
     }
 }
@@ -117,6 +122,7 @@ fn plan_source(
         source: source.path.clone(),
         id: library.id_of(&source.path),
         host_command,
+        reader: Arc::new(Reader::new(library, source)),
         header_names: library.header_names.clone(),
         regions: Memo::new(),
     });
@@ -134,6 +140,16 @@ fn plan_source(
     };
     plan.step(format!("compile {}", source.path))
         .call(compile, CompileForHost::run);
+    let macro_flags = |side| {
+        let flags = library.flags(source.language, side).args.iter();
+        flags
+            .filter(|flag| {
+                !["-m", "-f", "-g", "-W", "-R"]
+                    .iter()
+                    .any(|it| flag.starts_with(it))
+            })
+            .map(|flag| &**flag)
+    };
     for arch in targets.iter().map(|target| target.arch) {
         let ir = file(&format!("{arch}.ll"));
         let compile = CompileForDevice {
@@ -142,6 +158,8 @@ fn plan_source(
             arguments: device_arguments(source.language, arch).input(),
             host_ir: host_ir.input(),
             summary: summary.input(),
+            is_gpu: arch.is_gpu(),
+            has_own_flags: !macro_flags(Some(arch.backend())).eq(macro_flags(None)),
             ir: ir.output(),
         };
         plan.step(format!("compile {} for {arch}", source.path))
@@ -153,7 +171,12 @@ fn plan_source(
             .or_default()
             .push(module(&ir));
     }
-    bindings::plan_scan(plan, library, source, [&summary, &files_read, &interface]);
+    bindings::plan_scan(
+        plan,
+        library,
+        &front_end.reader,
+        [&summary, &files_read, &interface],
+    );
     parts.interfaces.push(interface);
     parts.summaries.push(summary.clone());
     parts.host_modules.push(HostModule {
@@ -259,9 +282,13 @@ impl CompileForHost {
         let (ir, files, regions) = self.front_end.run_for_host(job)?;
         let ir = self.front_end.stable(job, &ir, &regions);
         *self.front_end.regions.lock() = Some(regions);
-        job.store(&self.summary, &Summary::of_host_ir(&ir))?;
+        let summary = Summary {
+            compiled: bindings::facts(job, self.front_end.reader.llvm(), &ir, &files)?,
+            ..Summary::of_host_ir(&ir)
+        };
+        job.store(&self.summary, &summary)?;
         job.store_words(&self.files_read, &files)?;
-        job.write(&self.ir, ir)
+        job.write(&self.ir, clause_values::guard(ir))
     }
 }
 
@@ -287,17 +314,26 @@ impl CompileForDevice {
             ]);
         let (ir, _) = emit_ir(
             job,
-            command,
+            command.clone(),
             "device",
             ["-sys-header-deps", "-dependency-file"],
         )?;
         let ir = front_end.stable(job, &ir, &regions);
-        if let Some(kernel) =
-            symbols::first_missing(job.load::<Summary>(&self.summary)?.kernels(), &ir)
-        {
+        let summary: Summary = job.load(&self.summary)?;
+        if let Some(kernel) = symbols::first_missing(summary.kernels(), &ir) {
             return Err(Diagnostic::new(format!("the host has {}, and the device has not", names::describe(kernel)))
                 .help("every side must see every region: check for an `#if` around it that depends on the target, or on a flag that one side lacks"));
         }
-        job.write(&self.ir, ir)
+        if summary.compiled.has_marks && (self.has_own_flags || summary.compiled.tests_the_target) {
+            front_end.reader.compare_with(job, command, &summary)?;
+        }
+        job.write(
+            &self.ir,
+            if self.is_gpu {
+                ir
+            } else {
+                clause_values::guard(ir)
+            },
+        )
     }
 }

@@ -70,7 +70,7 @@ macro_rules! device_inputs {
         #[diagnostic::do_not_recommend]
         impl<T: Pod> Input<T> for $ty {
             fn input(&self, _: Seal) -> Argument<'_, T> {
-                Argument(Place::Device(self.span()), PhantomData)
+                Argument::at(Place::Device(self.span()), false)
             }
         }
         #[diagnostic::do_not_recommend]
@@ -87,7 +87,7 @@ macro_rules! device_outputs {
         #[diagnostic::do_not_recommend]
         impl<T: Pod> Output<T> for $ty {
             fn output(&mut self, _: Seal) -> Argument<'_, T> {
-                Argument(Place::Device(self.span()), PhantomData)
+                Argument::at(Place::Device(self.span()), true)
             }
         }
         #[diagnostic::do_not_recommend]
@@ -108,7 +108,11 @@ device_inputs!(
 device_outputs!(DeviceBuffer<T>, &mut DeviceBuffer<T>, DeviceSliceMut<'_, T>);
 
 /// The memory behind an argument. It is asked for once, since `as_ref` may change its answer.
-pub struct Argument<'a, T>(pub(super) Place<'a, T>, PhantomData<&'a mut [T]>);
+pub struct Argument<'a, T> {
+    pub(super) place: Place<'a, T>,
+    pub(super) care: Care,
+    borrow: PhantomData<&'a mut [T]>,
+}
 
 pub(super) enum Place<'a, T> {
     Host {
@@ -116,9 +120,18 @@ pub(super) enum Place<'a, T> {
         /// How many elements at the start no clause names.
         unmapped: usize,
         len: usize,
-        writable: bool,
     },
     Device(Span<'a, T>),
+}
+
+/// What may be done with an argument's memory, and what the C code may do that it must not suffer.
+#[derive(Clone, Copy)]
+pub(super) struct Care {
+    pub(super) is_writable: bool,
+    pub(super) align: usize,
+    pub(super) is_copied: bool,
+    pub(super) is_isolated: bool,
+    pub(super) is_overwritten: bool,
 }
 
 #[allow(missing_docs, clippy::len_without_is_empty)]
@@ -133,33 +146,70 @@ impl<'a, T: Pod> Argument<'a, T> {
 
     pub fn host(argument: &'a (impl AsRef<[T]> + ?Sized)) -> Self {
         let slice = argument.as_ref();
-        Self(
-            Place::Host {
-                start: slice.as_ptr().cast_mut(),
-                len: slice.len(),
-                unmapped: 0,
-                writable: false,
-            },
-            PhantomData,
-        )
+        Self::on_host(slice.as_ptr().cast_mut(), slice.len(), false)
     }
 
     pub fn host_mut(argument: &'a mut (impl AsMut<[T]> + ?Sized)) -> Self {
         let slice = argument.as_mut();
-        Self(
+        let len = slice.len();
+        Self::on_host(slice.as_mut_ptr(), len, true)
+    }
+
+    fn on_host(start: *mut T, len: usize, is_writable: bool) -> Self {
+        let unmapped = 0;
+        Self::at(
             Place::Host {
-                len: slice.len(),
-                start: slice.as_mut_ptr(),
-                unmapped: 0,
-                writable: true,
+                start,
+                unmapped,
+                len,
             },
-            PhantomData,
+            is_writable,
         )
+    }
+
+    fn at(place: Place<'a, T>, is_writable: bool) -> Self {
+        let care = Care {
+            is_writable,
+            align: align_of::<T>(),
+            is_copied: false,
+            is_isolated: false,
+            is_overwritten: false,
+        };
+        let borrow = PhantomData;
+        Self {
+            place,
+            care,
+            borrow,
+        }
+    }
+
+    /// The code may assume that the pointer is a multiple of `bytes`.
+    pub fn aligned(mut self, bytes: usize) -> Self {
+        self.care.align = self.care.align.max(bytes);
+        self
+    }
+
+    /// Nothing proves that a region can work on a slice in place.
+    pub fn copied(mut self) -> Self {
+        self.care.is_copied = true;
+        self
+    }
+
+    /// The host may compute other pointers from it, or write through it though it is `const`.
+    pub fn isolated(mut self) -> Self {
+        self.care.is_isolated = true;
+        self.copied()
+    }
+
+    /// A region casts its `const` away.
+    pub fn overwritten(mut self) -> Self {
+        self.care.is_overwritten = true;
+        self.copied()
     }
 
     /// The same pointer, of which only `part` needs room on the device.
     pub(super) fn narrowed(mut self, part: std::ops::Range<usize>) -> Self {
-        if let Place::Host { unmapped, len, .. } = &mut self.0 {
+        if let Place::Host { unmapped, len, .. } = &mut self.place {
             // An allocation cannot be empty.
             (*unmapped, *len) = (part.start.min(part.end.saturating_sub(1)), part.end);
         }
@@ -167,7 +217,7 @@ impl<'a, T: Pod> Argument<'a, T> {
     }
 
     pub fn len(&self) -> usize {
-        match &self.0 {
+        match &self.place {
             Place::Host { len, .. } => *len,
             Place::Device(span) => span.len,
         }

@@ -1,6 +1,6 @@
 //! The checks that a wrapper makes before anything touches the device.
 
-use super::{Argument, Int};
+use super::{Argument, Int, stack};
 use crate::{Error, ErrorKind, Pod, Result};
 use std::ops::Range;
 
@@ -8,7 +8,11 @@ use std::ops::Range;
 type Value<'a> = (&'a str, i128, Option<&'a str>);
 
 /// A thread has a copy for each of `teams`, `parallel` and `simd`, and Rust's threads have 2 MiB.
+/// With this limit, a call that works on one such thread works on any machine.
 const REDUCTION_BYTES: usize = 256 << 10;
+
+/// libomp starts as many threads as a clause asks for, and aborts when the system refuses one.
+const MOST_THREADS: i128 = 4096;
 
 /// A function's name and integer arguments, which its errors show.
 pub struct Check<'a> {
@@ -33,6 +37,32 @@ impl<'a> Check<'a> {
             text,
             "pass values that meet the condition".to_owned(),
         ))
+    }
+
+    /// Checks the value of a clause that libomp divides by. `text` is the clause.
+    pub fn divisor(&self, text: &str, is_reached: Int, value: Int) -> Result<()> {
+        self.limit(text, is_reached, value.0 == Ok(0), "must be at least 1")
+    }
+
+    /// Checks the value of the `num_threads` clause `text`.
+    pub fn threads(&self, text: &str, is_reached: Int, value: Int) -> Result<()> {
+        let is_too_many = value.0.is_ok_and(|value| value > MOST_THREADS);
+        self.limit(text, is_reached, is_too_many, "must be at most 4096")
+    }
+
+    /// Checks that a section's `bytes` do not wrap around to a size that seems to fit.
+    pub fn size(&self, text: &str, is_reached: Int, length: Int, bytes: usize) -> Result<()> {
+        let most = (isize::MAX as usize / bytes) as i128;
+        let wraps = length.0.is_ok_and(|length| length.abs() > most);
+        self.limit(text, is_reached, wraps, "must fit in memory")
+    }
+
+    fn limit(&self, text: &str, is_reached: Int, is_bad: bool, rule: &str) -> Result<()> {
+        if !is_bad || is_reached.0.unwrap_or(0) == 0 {
+            return Ok(());
+        }
+        let help = "pass another value".to_owned();
+        Err(self.error(format!("the value in `{text}` {rule}"), text, help))
     }
 
     /// Checks a length against the furthest end of `sections`, each a start and a length, in units
@@ -68,8 +98,68 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// Checks that a thread's stack has room for its own copies of `length` elements. `arrays` is
-    /// how many arguments the function reduces.
+    /// Like `exactly` or `at_least`, for sections that the function may not reach. One that it does
+    /// not reach need not be a part of the argument.
+    pub fn where_reached<'m, T: Pod>(
+        &self,
+        argument: Argument<'m, T>,
+        (name, text, is_exact): (&str, &str, bool),
+        sections: &[(Int, Int)],
+        are_reached: &[Int],
+        rows: &[Int],
+    ) -> Result<Argument<'m, T>> {
+        let counted = counted(argument.len(), sections, are_reached, rows);
+        if counted.len() < sections.len() {
+            let end = self.measure(name, text, &counted, rows)?.end;
+            return match argument.len() {
+                len if len as u128 >= end => Ok(argument),
+                len => Err(self.wrong_length(name, len, "at least ", text, end)),
+            };
+        }
+        match is_exact {
+            true => self
+                .exactly(&argument, name, text, sections, rows)
+                .map(|()| argument),
+            false => self.at_least(argument, name, text, sections, rows),
+        }
+    }
+
+    /// Checks that the stacks in use have room for `copies` of `length` elements.
+    pub fn stacks<T: Pod>(
+        &self,
+        _: &Argument<T>,
+        name: &str,
+        length: Int,
+        copies: usize,
+    ) -> Result<()> {
+        self.fit_stacks(
+            name,
+            length.0.unwrap_or(0) as usize * size_of::<T>() * copies,
+        )
+    }
+
+    fn fit_stacks(&self, name: &str, bytes: usize) -> Result<()> {
+        let (whose, room, help) = match (stack::own_room(), stack::workers_room()) {
+            (room, _) if room < bytes => (
+                "this thread's stack has",
+                room,
+                "call it from a thread with a larger stack",
+            ),
+            (_, room) if room < bytes => (
+                "the stacks of OpenMP's threads have",
+                room,
+                "raise OMP_STACKSIZE",
+            ),
+            _ => return Ok(()),
+        };
+        let message = format!(
+            "a `reduction` needs {bytes} bytes for copies of `{name}`, but {whose} room for {room}"
+        );
+        Err(self.error(message, "", format!("{help}, or reduce fewer elements")))
+    }
+
+    /// Checks the length of a reduction against the limit for every machine. `arrays` is how many
+    /// arguments the function reduces.
     pub fn reduces<T: Pod>(
         &self,
         _: &Argument<T>,
@@ -142,6 +232,20 @@ impl<'a> Check<'a> {
     }
 }
 
+/// The sections that are reached, or are inside `len` elements anyway.
+fn counted(
+    len: usize,
+    sections: &[(Int, Int)],
+    are_reached: &[Int],
+    rows: &[Int],
+) -> Vec<(Int, Int)> {
+    let fits = |section| span(&[section], rows).is_ok_and(|span| span.end <= len as u128);
+    let all = sections.iter().zip(are_reached);
+    all.filter(|(section, is_reached)| is_reached.0 != Ok(0) || fits(**section))
+        .map(|(section, _)| *section)
+        .collect()
+}
+
 /// The elements from the first start to the furthest end.
 fn span(sections: &[(Int, Int)], rows: &[Int]) -> Result<Range<u128>, &'static str> {
     let count = |int: &Int| u128::try_from(int.0?).map_err(|_| "has a negative bound");
@@ -152,7 +256,7 @@ fn span(sections: &[(Int, Int)], rows: &[Int]) -> Result<Range<u128>, &'static s
     }
     for row in rows {
         end = end.checked_mul(count(row)?).ok_or("is too large")?;
-        first *= count(row)?;
+        first = first.saturating_mul(count(row)?);
     }
     Ok(first..end)
 }

@@ -3,21 +3,20 @@
 mod argument;
 mod check;
 mod int;
+mod loan;
+mod stack;
 
 pub(crate) use argument::Seal;
 pub use argument::{Argument, DeviceInput, DeviceOutput, Input, Output};
 pub use check::{Check, infer};
 pub use int::Int;
 
-use crate::mapping::{Claim, HostRange, Mirror, observe_constructs};
-use crate::memory::Span;
-use crate::memory::raw::{self, Association, Pages};
-use crate::{Device, Error, ErrorKind, Pod, Result};
+use crate::mapping::{Extent, Extents, observe_constructs};
+use crate::{Device, Error, Pod, Result};
 use argument::Place;
 use check::refuse;
+use loan::{Loan, Memory, Request};
 use offload_sys::loader::Library;
-use std::ptr;
-use std::sync::Arc;
 
 /// What the C function does with a pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,33 +35,13 @@ pub enum Use {
     DeviceAddress,
 }
 
-/// What one argument holds until the call ends.
-#[derive(Default)]
-struct Loan {
-    // Fields drop in order: a mapping ends before another call can claim its addresses.
-    association: Option<Association>,
-    mirror: Option<Arc<Mirror>>,
-    /// Whether the mirror is open for the whole call.
-    is_resident: bool,
-    claim: Option<Claim>,
-    stand_in: Option<Pages>,
-}
-
-impl Drop for Loan {
-    fn drop(&mut self) {
-        if let Some(mirror) = &self.mirror {
-            // A call that ran has taken its failure already.
-            let _ = mirror.close();
-        }
-    }
-}
-
 /// A call that is being set up. Its arguments stay borrowed for `'a`.
 pub struct Call<'a> {
     device: &'a Device,
     function: &'static str,
     in_place: bool,
     loans: Vec<Loan>,
+    extents: Vec<Extent>,
 }
 
 impl<'a> Call<'a> {
@@ -83,117 +62,70 @@ impl<'a> Call<'a> {
             function,
             in_place: in_place && !device.is_gpu(),
             loans: Vec::new(),
+            extents: Vec::new(),
         })
     }
 
     /// The pointer to give to C for the parameter `name`.
     pub fn pass<T: Pod>(
         &mut self,
-        name: &str,
+        name: &'static str,
         argument: Argument<'a, T>,
         usage: Use,
     ) -> Result<*mut T> {
-        let address = match argument.0 {
+        let element_size = size_of::<T>();
+        let (start, len, memory) = match argument.place {
             Place::Host {
                 start,
                 unmapped,
                 len,
-                writable,
-            } => match HostRange::new(start, len, writable) {
-                Some(range) => self
-                    .lend(range, unmapped * size_of::<T>(), usage)
-                    .map(<*mut u8>::cast),
-                // The runtime would take an empty slice for whatever is mapped at its address.
-                None => Ok(ptr::dangling_mut()),
-            },
-            Place::Device(span) => self.resident(span, usage),
+            } => {
+                let unmapped = unmapped * element_size;
+                (start, len, Memory::Host { unmapped })
+            }
+            Place::Device(span) => {
+                let (home, mapped) = (span.device, span.mapped.map(<*mut T>::cast));
+                (span.address, span.len, Memory::Device { home, mapped })
+            }
         };
-        address.map_err(|error| refuse(self.function, error.context(format_args!("`{name}`"))))
+        let request = Request {
+            name,
+            start: start.cast(),
+            bytes: len * element_size,
+            element_size,
+            memory,
+            care: argument.care,
+            usage,
+        };
+        self.lend(&request).map(<*mut u8>::cast)
     }
 
-    fn lend(&mut self, range: HostRange, unmapped: usize, usage: Use) -> Result<*mut u8> {
-        let device = self.device;
-        let claim = Claim::new(
-            device,
-            range,
-            matches!(usage, Use::Host | Use::HostAndRegions),
-        )?;
-        let address = claim.address;
-        let mut loan = Loan::default();
-        let claim = loan.claim.insert(claim);
-        // What C code has mapped for itself behaves as OpenMP says: it is not copied again.
-        if usage == Use::Host
-            || (!claim.is_stand_in() && raw::is_present(device, address.wrapping_add(unmapped)))
-        {
-        } else if self.in_place && matches!(usage, Use::RegionsInPlace | Use::RegionsWithoutClause)
-        {
-            // SAFETY: the address is claimed, and this device's memory is the host's.
-            loan.association =
-                Some(unsafe { Association::new(device, address, range.start, range.bytes)? });
-        } else {
-            // A function that the pointer is handed to may have clauses of its own.
-            let first = if usage == Use::HostAndRegions {
-                0
-            } else {
-                unmapped
-            };
-            let mirror = Arc::new(Mirror::new(device, range, first, address)?);
-            claim.watch(Arc::clone(&mirror));
-            loan.is_resident = usage == Use::RegionsWithoutClause;
-            loan.mirror = Some(mirror);
-        }
+    fn lend(&mut self, request: &Request) -> Result<*mut u8> {
+        let name = request.name;
+        let lent = request.grant(self.device, self.in_place, &self.extents);
+        let (loan, extent) =
+            lent.map_err(|error| refuse(self.function, error.context(format_args!("`{name}`"))))?;
+        let address = loan.address;
         self.loans.push(loan);
+        self.extents.extend(extent);
         Ok(address)
     }
 
-    fn resident<T: Pod>(&mut self, span: Span<T>, usage: Use) -> Result<*mut T> {
-        let (device, home) = (self.device, span.device);
-        if home != device {
-            return Err(Error::new(
-                ErrorKind::WrongDevice,
-                format!(
-                    "the buffer is on device {} ({home}), but the call is on device {} ({device})",
-                    home.id, device.id
-                ),
-                "copy it there with `to_device`, or call on the buffer's own device",
-            ));
-        }
-        match span.mapped {
-            _ if usage == Use::DeviceAddress => Ok(span.address),
-            _ if span.bytes() == 0 => Ok(ptr::dangling_mut()),
-            Some(mapped) => Ok(mapped),
-            None => {
-                let mut loan = Loan::default();
-                let stand_in = loan
-                    .stand_in
-                    .insert(Pages::reserve(span.bytes(), align_of::<T>())?)
-                    .start();
-                // SAFETY: the pages are new, and the span is borrowed for the call.
-                loan.association = Some(unsafe {
-                    Association::new(device, stand_in, span.address.cast(), span.bytes())?
-                });
-                self.loans.push(loan);
-                Ok(stand_in.cast())
-            }
-        }
+    /// Makes the call, on the device.
+    pub fn run<R>(mut self, function: impl FnOnce() -> R) -> Result<R> {
+        let (mut function, mut value) = (Some(function), None);
+        let result = self.run_checked(&mut || value = function.take().map(|it| it()));
+        result.map_err(|error| error.context(format_args!("`{}` failed", self.function)))?;
+        Ok(value.expect("the call was made"))
     }
 
-    /// Makes the call, on the device.
-    pub fn run<R>(self, function: impl FnOnce() -> R) -> Result<R> {
-        let mirrors = || {
-            self.loans
-                .iter()
-                .filter_map(|loan| Some((loan.mirror.as_ref()?, loan.is_resident)))
-        };
-        let resident =
-            || mirrors().filter_map(|(mirror, is_resident)| is_resident.then_some(mirror));
-        resident().for_each(|mirror| mirror.enter(&[mirror.whole()]));
-        let result = self.device.run(function).and_then(|value| {
-            resident().for_each(|mirror| mirror.exit(&[mirror.whole()]));
-            mirrors()
-                .try_for_each(|(mirror, _)| mirror.close())
-                .map(|()| value)
-        });
-        result.map_err(|error| error.context(format_args!("`{}` failed", self.function)))
+    /// It is not generic, so that it is compiled once and not for each wrapper.
+    fn run_checked(&mut self, function: &mut dyn FnMut()) -> Result<()> {
+        let extents = std::mem::take(&mut self.extents);
+        let enforced = Extents::enforce(self.device.id as usize, extents);
+        self.loans.iter().for_each(Loan::begin);
+        let result = self.device.run(function);
+        enforced.refusal().map_or(result, Err)?;
+        self.loans.iter().try_for_each(|loan| loan.end(self.device))
     }
 }

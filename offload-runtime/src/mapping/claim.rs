@@ -1,6 +1,6 @@
 //! The host ranges that are in use on each device, across all threads.
 
-use super::Mirror;
+use super::{Mirror, extents};
 use crate::memory::raw::Pages;
 use crate::{Device, Result};
 use offload_sys::loader::{self, MapEvent, MapObserver, Problem, Section};
@@ -127,6 +127,8 @@ fn mirror_of<'a>(claims: &'a Claims, device: usize, section: &Section) -> Option
 /// From now on, the constructs that name a wrapper's arguments come here first.
 pub(crate) fn observe_constructs() {
     loader::set_map_observer(MapObserver {
+        admits: extents::admits,
+        is_resident: extents::is_resident,
         wants,
         observe,
         vouches,
@@ -154,7 +156,7 @@ fn vouches(device: usize, section: &Section) -> bool {
     };
     match section.size {
         0 => is_dangling || is_claimed() || ends_a_mapping(),
-        _ => wants(device, &mut std::iter::once(*section)),
+        _ => wants(device, &[*section]),
     }
 }
 
@@ -163,23 +165,17 @@ fn updates(device: usize, section: &Section) -> bool {
     mirror.is_some_and(|mirror| mirror.update(section))
 }
 
-fn wants(device: usize, mut sections: &mut dyn Iterator<Item = Section>) -> bool {
+fn wants(device: usize, sections: &[Section]) -> bool {
     MIRRORS.load(Ordering::Relaxed) > 0 && {
         let claims = claims();
-        Iterator::any(&mut sections, |section| {
-            mirror_of(&claims, device, &section).is_some()
-        })
+        (sections.iter()).any(|section| mirror_of(&claims, device, section).is_some())
     }
 }
 
-fn observe(
-    event: MapEvent,
-    device: usize,
-    sections: &mut dyn Iterator<Item = Section>,
-) -> Result<(), Problem> {
+fn observe(event: MapEvent, device: usize, sections: &[Section]) -> Result<(), Problem> {
     let mut groups: Vec<(Arc<Mirror>, Vec<Section>)> = Vec::new();
     let claims = claims();
-    for section in sections {
+    for &section in sections {
         if let Some(mirror) = mirror_of(&claims, device, &section) {
             match groups
                 .iter_mut()

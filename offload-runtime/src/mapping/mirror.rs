@@ -79,6 +79,8 @@ impl Mirror {
         first: usize,
         alias: *mut u8,
     ) -> Result<Self> {
+        // The pointer itself, which is before the allocation, must be aligned too.
+        let first = first - first % host.align;
         let allocation = Allocation::new(device, host.bytes - first, host.align)?;
         Ok(Self {
             state: Mutex::default(),
@@ -113,7 +115,9 @@ impl Mirror {
         let (offsets, has) = (self.offsets(section), |bits| section.map_type & bits != 0);
         offsets.start < self.host.bytes
             && offsets.end <= self.host.bytes
-            && !has(PRIVATE | LITERAL | ATTACH)
+            && !has(PRIVATE | ATTACH)
+            // A pointer that a lambda has captured is both.
+            && (!has(LITERAL) || (has(POINTEE) && section.size == 0))
             && match section.size {
                 0 => has(KERNEL_ARGUMENT | USE_DEVICE_POINTER | POINTEE),
                 _ => offsets.start >= self.first,
@@ -123,6 +127,7 @@ impl Mirror {
     /// What a region does to a pointer that it has no clause for.
     pub(crate) fn whole(&self) -> Section {
         Section {
+            base: self.alias.addr(),
             begin: self.alias.addr(),
             size: 0,
             map_type: KERNEL_ARGUMENT,
@@ -250,7 +255,7 @@ impl Mirror {
     }
 
     /// From now on nothing is copied.
-    pub(super) fn spoil(&self) {
+    pub(crate) fn spoil(&self) {
         self.state().is_spoilt = true;
     }
 

@@ -4,9 +4,11 @@
 //! and its device memory is allocated, while an error can still be returned.
 
 mod claim;
+mod extents;
 mod mirror;
 mod scope;
 
 pub(crate) use claim::{Claim, HostRange, observe_constructs};
+pub(crate) use extents::{Extent, Extents};
 pub(crate) use mirror::Mirror;
 pub use scope::{DataScope, Mapped, MappedMut};

@@ -1,6 +1,7 @@
 //! Memory that stays on a device.
 
 mod buffer;
+pub(crate) mod isolated;
 pub(crate) mod raw;
 mod span;
 mod view;

@@ -2,7 +2,7 @@
 
 use super::guard::{self, BEGIN, END, KernelArgs, UPDATE};
 use super::process::Process;
-use super::{Library, routines, runtime};
+use super::{Library, mappers, routines, runtime};
 use std::ffi::{CStr, c_char, c_void};
 
 /// `offload-build` calls these from IR, by position.
@@ -49,6 +49,8 @@ unsafe extern "C" fn resolve(name: *const c_char) -> *const c_void {
         b"__tgt_target_data_end_nowait_mapper" => guard::data::<END, true> as _,
         b"__tgt_target_data_update_mapper" => guard::data::<UPDATE, false> as _,
         b"__tgt_target_data_update_nowait_mapper" => guard::data::<UPDATE, true> as _,
+        b"__tgt_mapper_num_components" => mappers::count as _,
+        b"__tgt_push_mapper_component" => mappers::push as _,
         _ => routines::find(name).unwrap_or_else(|| {
             runtime()
                 .and_then(|runtime| runtime.internals.symbol(name))

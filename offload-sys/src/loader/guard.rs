@@ -1,7 +1,9 @@
 //! Stands between a library and the runtime's target constructs. The runtime aborts on a failed
 //! launch and is silent about a fallback, so each construct is checked here first.
 
-use super::observer::{MapEvent, MapList};
+use super::map_list::MapList;
+use super::mappers::Mapper;
+use super::observer::{Admitted, MapEvent, Purpose};
 use super::refusal::{self, refuse};
 use super::{Library, Problem, Runtime, Slot, environment, runtime};
 use std::ffi::c_void;
@@ -14,12 +16,12 @@ type Opaque = *mut c_void;
 pub(super) struct KernelArgs {
     version: u32,
     count: i32,
-    bases: Opaque,
+    bases: *const usize,
     begins: *const usize,
     sizes: *const i64,
     types: *const i64,
     names: Opaque,
-    mappers: Opaque,
+    mappers: *const Option<Mapper>,
     trip_count: u64,
     flags: u64,
 }
@@ -37,12 +39,12 @@ pub(super) type DataFunction = unsafe extern "C" fn(
     Opaque,
     i64,
     i32,
-    Opaque,
+    *const usize,
     *const usize,
     *const i64,
     *const i64,
     Opaque,
-    Opaque,
+    *const Option<Mapper>,
     i32,
     Opaque,
     i32,
@@ -111,20 +113,26 @@ pub(super) unsafe extern "C" fn launch(
         runtime.check(library, id as i64)?;
         let list = MapList {
             count: (*args).count,
+            bases: (*args).bases,
             begins: (*args).begins,
             sizes: (*args).sizes,
             types: (*args).types,
+            mappers: (*args).mappers,
         };
-        let observer = list.observer(id);
-        let tell = |event| observer.as_ref().map_or(Ok(()), |observe| observe(event));
+        let Some(admitted) = Admitted::new(list, id, Purpose::Region)? else {
+            refusal::stop();
+            return Ok(LAUNCHED);
+        };
+        let tell = |event| admitted.tell(event);
         let entered = tell(MapEvent::Enter);
-        let types = list.remaining_types(id, false);
         // The kernel would inherit this thread's place in a team, and `teams` aborts there.
         let leaves_team = runtime.slots[id] == Slot::Cpu && runtime.api.omp_in_parallel() != 0;
-        if observer.is_some() || types.is_some() || leaves_team || !runtime.can_defer {
+        if admitted.must_wait() || leaves_team || !runtime.can_defer {
             (*args).flags &= !NOWAIT;
         }
-        (*args).types = types.as_ref().map_or(list.types, Vec::as_ptr);
+        let use_list =
+            |list: MapList| ((*args).types, (*args).mappers) = (list.types, list.mappers);
+        use_list(admitted.list());
         let go = || {
             super::profiler::announce_launch(library, region);
             runtime.on_devices(&[id], |_| {
@@ -137,7 +145,7 @@ pub(super) unsafe extern "C" fn launch(
             (false, true) => on_new_thread(go),
             (false, false) => go(),
         });
-        (*args).types = list.types;
+        use_list(list);
         if is_skipped || status.is_err() {
             let _ = tell(MapEvent::Failure);
         }
@@ -160,12 +168,12 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
     location: Opaque,
     device: i64,
     count: i32,
-    bases: Opaque,
+    bases: *const usize,
     begins: *const usize,
     sizes: *const i64,
     types: *const i64,
     names: Opaque,
-    mappers: Opaque,
+    mappers: *const Option<Mapper>,
 ) {
     let result = runtime().and_then(|runtime| {
         // On the host, data stays where it is.
@@ -174,21 +182,30 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
         };
         let list = MapList {
             count,
+            bases,
             begins,
             sizes,
             types,
+            mappers,
         };
-        let observer = list.observer(id);
-        let tell = |event| observer.as_ref().map_or(Ok(()), |observe| observe(event));
-        let remaining = list.remaining_types(id, VERB == UPDATE);
-        let types = remaining.as_ref().map_or(types, Vec::as_ptr);
+        let purpose = if VERB == UPDATE {
+            Purpose::Update
+        } else {
+            Purpose::Data
+        };
+        let Some(admitted) = Admitted::new(list, id, purpose)? else {
+            refusal::stop();
+            return Ok(());
+        };
+        let tell = |event| admitted.tell(event);
+        let MapList { types, mappers, .. } = admitted.list();
         let internals = &runtime.internals;
         let forms = [
             internals.data_begin,
             internals.data_end,
             internals.data_update,
         ][usize::from(VERB)];
-        let defers = IS_NOWAIT && observer.is_none() && remaining.is_none() && runtime.can_defer;
+        let defers = IS_NOWAIT && !admitted.must_wait() && runtime.can_defer;
         let (function, null) = (forms[usize::from(defers)], ptr::null_mut());
         let entered = if VERB == BEGIN {
             tell(MapEvent::Enter)

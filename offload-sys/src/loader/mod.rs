@@ -8,6 +8,8 @@ mod environment;
 mod exports;
 mod guard;
 mod library;
+mod map_list;
+mod mappers;
 mod modules;
 mod numbers;
 mod observer;
@@ -26,10 +28,12 @@ mod built {
 
 pub use environment::{local_rank, variable};
 pub use library::Library;
-pub use observer::{MapEvent, MapObserver, Section, set_map_observer};
+pub use map_list::Section;
+pub use observer::{Construct, MapEvent, MapObserver, set_map_observer};
 pub use problem::{Cause, Problem};
 pub use process::ApiLock;
 pub use refusal::catch_refusal;
+pub use routines::worker_stack_size;
 pub use survey::Slot;
 
 use crate::Api;

@@ -1,21 +1,12 @@
-//! Shows each construct's map list to `offload-runtime`, which carries out some of it.
+//! Shows each construct's map list to `offload-runtime`, which checks it and carries out some of it.
 
-use super::Problem;
+use super::map_list::{MapList, Section};
+use super::mappers::{self, Mapper};
+use super::{Cause, Problem, refusal};
 use std::sync::OnceLock;
 
 const TO_AND_FROM: i64 = 0x3;
 const PRESENT: i64 = 0x1000;
-
-/// One item of a construct's map list.
-#[derive(Clone, Copy, Debug)]
-pub struct Section {
-    /// Its first host address.
-    pub begin: usize,
-    /// Its size in bytes.
-    pub size: i64,
-    /// The runtime's `tgt_map_type` bits.
-    pub map_type: i64,
-}
 
 /// A moment in a construct. A region has the first and the last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,12 +19,27 @@ pub enum MapEvent {
     Exit,
 }
 
+/// A construct that is about to run.
+#[derive(Clone, Copy)]
+pub struct Construct {
+    /// The runtime's number for its device.
+    pub device: usize,
+    /// Whether it launches a kernel.
+    pub is_region: bool,
+    /// Whether its own thread is inside a `Device::run`, as a team's other threads are not.
+    pub is_in_run: bool,
+}
+
 /// Watches map lists, with OpenMP's number of their device.
 pub struct MapObserver {
+    /// Whether a construct may run. If not, the observer has kept the reason for its caller.
+    pub admits: fn(Construct, &[Section]) -> bool,
+    /// Whether a section is of device memory, whose host address must not be followed.
+    pub is_resident: fn(Construct, &Section) -> bool,
     /// Whether a construct is of interest. If so, it runs without `nowait`.
-    pub wants: fn(usize, &mut dyn Iterator<Item = Section>) -> bool,
+    pub wants: fn(usize, &[Section]) -> bool,
     /// Called for each construct of interest. An error is a copy of its own that has failed.
-    pub observe: fn(MapEvent, usize, &mut dyn Iterator<Item = Section>) -> Result<(), Problem>,
+    pub observe: fn(MapEvent, usize, &[Section]) -> Result<(), Problem>,
     /// Whether a section counts as `present`, even if the runtime has no mapping for it.
     pub vouches: fn(usize, &Section) -> bool,
     /// May carry out one item of a `target update`, and says whether it did.
@@ -47,49 +53,129 @@ pub fn set_map_observer(observer: MapObserver) {
     OBSERVER.get_or_init(|| observer);
 }
 
-/// A construct's map list, as the compiler passes it.
-#[derive(Clone, Copy)]
-pub(super) struct MapList {
-    pub(super) count: i32,
-    pub(super) begins: *const usize,
-    pub(super) sizes: *const i64,
-    pub(super) types: *const i64,
+/// A construct that may run, and what is left of its map list for the runtime.
+pub(super) struct Admitted {
+    device: usize,
+    list: MapList,
+    /// With what its mappers make of them, if the observer wants to know.
+    sections: Option<Vec<Section>>,
+    types: Option<Vec<i64>>,
+    mappers: Option<Vec<Option<Mapper>>>,
 }
 
-impl MapList {
-    fn sections(self) -> impl Iterator<Item = Section> {
-        // SAFETY: a `MapList` is only made from a compiler's arrays of `count` items, during its call.
-        (0..self.count as usize).map(move |i| unsafe {
-            Section {
-                begin: *self.begins.add(i),
-                size: *self.sizes.add(i),
-                map_type: *self.types.add(i),
-            }
-        })
+/// What a construct does with its list.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Purpose {
+    Region,
+    Data,
+    Update,
+}
+
+impl Admitted {
+    /// `None` stands for a construct that the observer has refused.
+    pub(super) fn new(
+        list: MapList,
+        device: usize,
+        purpose: Purpose,
+    ) -> Result<Option<Self>, Problem> {
+        let mut admitted = Self {
+            device,
+            list,
+            sections: None,
+            types: None,
+            mappers: None,
+        };
+        let construct = Construct {
+            device,
+            is_region: purpose == Purpose::Region,
+            is_in_run: refusal::is_in_run(),
+        };
+        let (sections, observer) = (list.sections(), OBSERVER.get());
+        if observer.is_some_and(|observer| !(observer.admits)(construct, &sections)) {
+            return Ok(None);
+        }
+        if let Some(section) = sections.iter().find(|section| section.size < 0) {
+            return Err(Problem::new(
+                Cause::Argument,
+                format!("a clause names a section of {} bytes", section.size),
+                "check the values that the section's length is computed from",
+            ));
+        }
+        let is_allowed = observer.is_none_or(|it| admitted.show(it, construct, sections, purpose));
+        Ok(is_allowed.then_some(admitted))
     }
 
-    /// The map types without what the observer has taken on itself, if it has taken anything.
-    pub(super) fn remaining_types(self, id: usize, is_update: bool) -> Option<Vec<i64>> {
-        let observer = OBSERVER.get()?;
-        let mut types = None;
-        for (index, section) in self.sections().enumerate() {
-            let taken = if is_update && (observer.updates)(id, &section) {
+    /// Lets the observer take on what it wants to. Returns whether it admits what mappers add.
+    fn show(
+        &mut self,
+        observer: &MapObserver,
+        construct: Construct,
+        mut sections: Vec<Section>,
+        purpose: Purpose,
+    ) -> bool {
+        let (list, device) = (self.list, self.device);
+        let mut mapped = Vec::new();
+        for (index, section) in sections.iter_mut().enumerate() {
+            let mut parts = None;
+            if let Some(mapper) = list.mapper(index) {
+                if (observer.is_resident)(construct, section) {
+                    // It has nothing to copy, and may read its bounds from the elements.
+                    self.mappers.get_or_insert_with(|| list.mappers())[index] = None;
+                } else if section.size > 0 && (observer.wants)(device, &[*section]) {
+                    // SAFETY: the runtime would make the same call.
+                    let all = unsafe { mappers::expand(mapper, section) };
+                    if !(observer.admits)(construct, &all) {
+                        return false;
+                    }
+                    parts = Some(all);
+                }
+            }
+            let updates = |part: &Section| (observer.updates)(device, part);
+            let is_updated = purpose == Purpose::Update
+                && !section.has_gaps()
+                && match &parts {
+                    Some(parts) => parts.iter().filter(|it| it.moves()).all(updates),
+                    None => updates(section),
+                };
+            let taken = if is_updated {
                 TO_AND_FROM | PRESENT
-            } else if section.map_type & PRESENT != 0 && (observer.vouches)(id, &section) {
+            } else if section.map_type & PRESENT != 0 && (observer.vouches)(device, section) {
                 PRESENT
             } else {
-                continue;
+                0
             };
-            let all = || self.sections().map(|s| s.map_type).collect::<Vec<_>>();
-            types.get_or_insert_with(all)[index] &= !taken;
+            if taken != 0 {
+                self.types.get_or_insert_with(|| list.types())[index] &= !taken;
+            }
+            if let Some(parts) = parts {
+                section.map_type &= !TO_AND_FROM;
+                mapped.extend(parts);
+            }
         }
-        types
+        sections.append(&mut mapped);
+        self.sections = (observer.wants)(device, &sections).then_some(sections);
+        true
     }
 
-    /// A function that tells the observer of an event, if it wants to know.
-    pub(super) fn observer(self, id: usize) -> Option<impl Fn(MapEvent) -> Result<(), Problem>> {
-        let observer = OBSERVER.get()?;
-        (observer.wants)(id, &mut self.sections())
-            .then_some(move |event| (observer.observe)(event, id, &mut self.sections()))
+    /// The list to give to the runtime. It borrows from `self`.
+    pub(super) fn list(&self) -> MapList {
+        MapList {
+            types: self.types.as_ref().map_or(self.list.types, Vec::as_ptr),
+            mappers: self.mappers.as_ref().map_or(self.list.mappers, Vec::as_ptr),
+            ..self.list
+        }
+    }
+
+    /// Whether the construct must have ended when the loader returns.
+    pub(super) fn must_wait(&self) -> bool {
+        self.sections.is_some() || self.types.is_some() || self.mappers.is_some()
+    }
+
+    /// Tells the observer of an event, if it wants to know.
+    pub(super) fn tell(&self, event: MapEvent) -> Result<(), Problem> {
+        match (OBSERVER.get(), &self.sections) {
+            (Some(observer), Some(sections)) => (observer.observe)(event, self.device, sections),
+            _ => Ok(()),
+        }
     }
 }

@@ -16,6 +16,8 @@ pub enum Cause {
     Transfer,
     /// A GPU's driver failed at its work.
     Driver,
+    /// A clause has a value that the runtime would abort on.
+    Argument,
 }
 
 /// An error with its fix.

@@ -16,7 +16,8 @@ static HAS_CHOSEN: AtomicBool = AtomicBool::new(false);
 #[derive(Default)]
 struct Run {
     first: Option<Problem>,
-    has_driver_failed: bool,
+    /// Data may be unwritten, so no more kernels run.
+    is_stopped: bool,
     skipped: usize,
 }
 
@@ -47,6 +48,10 @@ pub(super) fn has_chosen() -> bool {
     HAS_CHOSEN.load(Ordering::Relaxed)
 }
 
+pub(super) fn is_in_run() -> bool {
+    with_run(|_| ()).is_some()
+}
+
 // These two also work while the thread's locals are being destroyed.
 
 fn swap_run(new: Option<Run>) -> Option<Run> {
@@ -61,7 +66,10 @@ fn with_run<T>(change: impl FnOnce(&mut Run) -> T) -> Option<T> {
 /// Whether a `Device::run` will return the problem.
 fn keep(problem: &Problem) -> bool {
     let keep_first = |run: &mut Run| {
-        run.has_driver_failed |= matches!(problem.cause, Cause::Driver | Cause::Transfer);
+        run.is_stopped |= matches!(
+            problem.cause,
+            Cause::Driver | Cause::Transfer | Cause::Argument
+        );
         run.first.get_or_insert_with(|| problem.clone());
     };
     with_run(keep_first).is_some()
@@ -75,6 +83,16 @@ pub(super) fn refuse(problem: Problem) {
     }
 }
 
+/// For a construct that the observer has refused, and whose wrapper returns the reason.
+pub(super) fn stop() {
+    keep(&Problem::new(
+        Cause::Argument,
+        "a section reaches outside its argument",
+        "pass a longer argument",
+    ));
+    skips_kernel();
+}
+
 /// For a routine whose result tells C of the failure too.
 pub(super) fn report(problem: Problem) {
     if !keep(&problem) {
@@ -82,14 +100,14 @@ pub(super) fn report(problem: Problem) {
     }
 }
 
-/// Whether a kernel must be skipped, because the driver has failed and its data may be unwritten.
+/// Whether a kernel must be skipped, because an earlier construct has failed and its data may be unwritten.
 pub(super) fn skips_kernel() -> bool {
     let skip = |run: &mut Run| {
-        run.skipped += usize::from(run.has_driver_failed);
+        run.skipped += usize::from(run.is_stopped);
         if let Some(problem) = run.first.as_ref().filter(|_| run.skipped > MOST_SKIPPED) {
             problem.exit();
         }
-        run.has_driver_failed
+        run.is_stopped
     };
     with_run(skip).unwrap_or(false)
 }

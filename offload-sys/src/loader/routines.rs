@@ -4,7 +4,6 @@ use super::refusal::{refuse, report};
 use super::{Problem, Runtime, cuda, runtime};
 use crate::omp_ipr_device_context;
 use std::ffi::{CStr, c_char, c_int, c_void};
-use std::mem::transmute;
 use std::ptr::{null, null_mut, with_exposed_provenance};
 use std::sync::OnceLock;
 
@@ -33,7 +32,7 @@ fn loaded() -> &'static Runtime {
     runtime().unwrap_or_else(|problem| problem.exit())
 }
 
-fn address_of(name: &str, known: &OnceLock<usize>) -> *const c_void {
+pub(super) fn address_of(name: &str, known: &OnceLock<usize>) -> *const c_void {
     with_exposed_provenance(*known.get_or_init(|| {
         let name = CStr::from_bytes_until_nul(name.as_bytes()).unwrap_or_default();
         let address = loaded().internals.symbol(name);
@@ -46,11 +45,20 @@ fn address_of(name: &str, known: &OnceLock<usize>) -> *const c_void {
 /// The runtime's own function of this name and type.
 macro_rules! original {
     ($name:ident($($type:ty),*) -> $result:ty) => {{
-        static ADDRESS: OnceLock<usize> = OnceLock::new();
-        let address = address_of(concat!(stringify!($name), "\0"), &ADDRESS);
-        // SAFETY: each use gives the signature in `omp.h`.
-        unsafe { transmute::<*const c_void, unsafe extern "C" fn($($type),*) -> $result>(address) }
+        static ADDRESS: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+        let address = super::routines::address_of(concat!(stringify!($name), "\0"), &ADDRESS);
+        type Function = unsafe extern "C" fn($($type),*) -> $result;
+        // SAFETY: each use gives the runtime's signature.
+        unsafe { std::mem::transmute::<*const c_void, Function>(address) }
     }};
+}
+pub(super) use original;
+
+/// The bytes of stack that each of libomp's threads has.
+pub fn worker_stack_size() -> usize {
+    let original = original!(kmp_get_stacksize_s() -> usize);
+    // SAFETY: it only reads a setting.
+    unsafe { original() }
 }
 
 extern "C" fn count() -> c_int {

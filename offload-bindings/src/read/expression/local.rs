@@ -2,7 +2,9 @@
 
 use super::{Parser, Reading};
 use crate::model::{Bound, Integer, Operator};
-use crate::read::declarations::{enumeration, first_declarator, scope, statement_start};
+use crate::read::declarations::{
+    enumeration, first_declarator, holds_statements, scope, statement_start,
+};
 
 impl Parser<'_, '_> {
     /// A variable that is used at `at`, and set only at `declaration`.
@@ -16,7 +18,10 @@ impl Parser<'_, '_> {
         if let Some(open) = enumeration(tokens, declaration) {
             return self.enumerator(open, declaration, at).ok_or_else(unknown);
         }
-        let end = tokens.find(declaration, &[",", ";"]);
+        if !(tokens.opener(declaration)).is_some_and(|open| holds_statements(tokens, open)) {
+            return Err(unknown());
+        }
+        let end = tokens.find(declaration, &[",", ";", ")"]);
         let initialiser = match (tokens.at(declaration + 1), tokens.at(declaration + 2)) {
             ("=", "{") => declaration + 3..end - 1,
             ("=", _) => declaration + 2..end,

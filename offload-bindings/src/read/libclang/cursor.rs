@@ -2,6 +2,7 @@
 
 use super::{TranslationUnit, Type, ask, call, ffi};
 use std::ffi::c_int;
+use std::path::Path;
 
 /// What a cursor is, as far as we tell cursors apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -152,6 +153,25 @@ impl<'u> Cursor<'u> {
             .collect()
     }
 
+    /// Like [`parameters`](Self::parameters), for a template too.
+    pub(crate) fn declared_parameters(self) -> Vec<Self> {
+        const PARAMETER: c_int = 10;
+        let mut all = self.parameters();
+        if self.node() == Node::FunctionTemplate {
+            all.extend(self.children().iter().filter(|it| it.raw.kind == PARAMETER));
+        }
+        all
+    }
+
+    pub(crate) fn is_inline(self) -> bool {
+        ask!(self, Cursor_isFunctionInlined()) != 0
+    }
+
+    pub(crate) fn is_external(self) -> bool {
+        const EXTERNAL: c_int = 4;
+        ask!(self, getCursorLinkage()) == EXTERNAL
+    }
+
     /// Whether a struct, union or enum has neither a tag nor a typedef to name it.
     pub(crate) fn is_anonymous(self) -> bool {
         ask!(self, Cursor_isAnonymous()) != 0
@@ -220,17 +240,18 @@ impl<'u> Cursor<'u> {
 
     /// `file:line`, relative to the package where it can be.
     pub(crate) fn place(self) -> String {
-        let location = ask!(self, getCursorLocation());
-        let mut file = std::mem::MaybeUninit::uninit();
-        let (mut line, mut column) = (0, 0);
-        call!(
-            self.unit,
-            getPresumedLocation(location, file.as_mut_ptr(), &mut line, &mut column)
-        );
-        // SAFETY: libclang writes the name even for an invalid location.
-        let file = self.unit.text(unsafe { file.assume_init() });
-        let file = std::path::Path::new(&file);
-        let file = file.strip_prefix(&self.unit.cwd).unwrap_or(file);
+        let (file, line) = self.unit.line_of(ask!(self, getCursorLocation()));
         format!("{}:{line}", file.display())
+    }
+
+    /// Whether a definition has this line, of a file that is named as in [`place`](Self::place).
+    pub(crate) fn has_line(self, file: &Path, line: u32) -> bool {
+        let end = call!(
+            self.unit,
+            getRangeEnd((self.unit.api.getCursorExtent)(self.raw))
+        );
+        let (own, first) = self.unit.line_of(ask!(self, getCursorLocation()));
+        self.unit.cwd.join(own) == self.unit.cwd.join(file)
+            && (first..=self.unit.line_of(end).1).contains(&line)
     }
 }

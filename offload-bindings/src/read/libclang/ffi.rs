@@ -36,6 +36,13 @@ pub(super) struct Location {
     offset: c_uint,
 }
 
+#[repr(C)]
+#[derive(Clone, Copy)]
+pub(super) struct Span {
+    data: [*const c_void; 2],
+    offsets: [c_uint; 2],
+}
+
 pub(super) type ChildVisitor = extern "C" fn(Cursor, Cursor, Handle) -> c_int;
 pub(super) type FieldVisitor = extern "C" fn(Cursor, Handle) -> c_int;
 
@@ -76,6 +83,7 @@ api! {
     getDiagnostic(Handle, c_uint) -> Handle;
     getDiagnosticSeverity(Handle) -> c_int;
     formatDiagnostic(Handle, c_uint) -> Text;
+    getDiagnosticLocation(Handle) -> Location;
     disposeDiagnostic(Handle);
     getCString(Text) -> *const c_char;
     disposeString(Text);
@@ -113,6 +121,12 @@ api! {
     CXXConstructor_isCopyConstructor(Cursor) -> c_uint;
     CXXConstructor_isMoveConstructor(Cursor) -> c_uint;
     getCursorLocation(Cursor) -> Location;
+    getCursorExtent(Cursor) -> Span;
+    getRangeEnd(Span) -> Location;
+    getCursorLinkage(Cursor) -> c_int;
+    Cursor_isFunctionInlined(Cursor) -> c_uint;
+    getSpellingLocation(Location, *mut Handle, *mut c_uint, *mut c_uint, *mut c_uint);
+    getFileName(Handle) -> Text;
     Location_isInSystemHeader(Location) -> c_int;
     getPresumedLocation(Location, *mut Text, *mut c_uint, *mut c_uint);
 

@@ -89,17 +89,28 @@ impl TranslationUnit {
                 &mut unit.handle,
             )
         };
-        let evidence = match status {
-            0 => unit.errors().join("\n"),
-            _ => format!("libclang stopped with status {status}"),
-        };
-        if evidence.is_empty() {
-            return Ok(unit);
+        match status {
+            0 => Ok(unit),
+            _ => Err(Self::unreadable(
+                source,
+                format!("libclang stopped with status {status}"),
+            )),
         }
+    }
+
+    /// Fails if `source`, which this is the parse of, has errors.
+    pub(super) fn check(&self, source: &Path) -> Result<()> {
+        match &self.diagnostics(|it| call!(self, getDiagnosticSeverity(it)) >= SEVERITY_ERROR)[..] {
+            [] => Ok(()),
+            errors => Err(Self::unreadable(source, errors.join("\n"))),
+        }
+    }
+
+    fn unreadable(source: &Path, evidence: String) -> Diagnostic {
         let message = format!("cannot read the declarations of {}", source.display());
-        Err(Diagnostic::new(message).note(evidence).help(
+        Diagnostic::new(message).note(evidence).help(
             "libclang parses with the host's flags: check those that only clang itself understands",
-        ))
+        )
     }
 
     /// The node whose children are the file's declarations.
@@ -107,10 +118,39 @@ impl TranslationUnit {
         Cursor::new(self, call!(self, getTranslationUnitCursor(self.handle)))
     }
 
-    fn errors(&self) -> Vec<String> {
+    /// What clang says of each attribute that it drops, and that the header of this name wrote.
+    pub(super) fn ignored_attributes(&self, header: &str) -> Vec<String> {
+        self.diagnostics(|diagnostic| {
+            let (mut file, none) = (ptr::null_mut(), ptr::null_mut());
+            let location = call!(self, getDiagnosticLocation(diagnostic));
+            call!(
+                self,
+                getSpellingLocation(location, &mut file, none, none, none)
+            );
+            Path::new(&self.text(call!(self, getFileName(file)))).ends_with(header)
+        })
+    }
+
+    /// A location's file, relative to the package where it can be, and its line.
+    fn line_of(&self, location: ffi::Location) -> (PathBuf, u32) {
+        let mut file = std::mem::MaybeUninit::uninit();
+        let (mut line, mut column) = (0, 0);
+        call!(
+            self,
+            getPresumedLocation(location, file.as_mut_ptr(), &mut line, &mut column)
+        );
+        // SAFETY: libclang writes the name even for an invalid location.
+        let file = PathBuf::from(self.text(unsafe { file.assume_init() }));
+        (
+            file.strip_prefix(&self.cwd).unwrap_or(&file).to_owned(),
+            line,
+        )
+    }
+
+    fn diagnostics(&self, is_wanted: impl Fn(ffi::Handle) -> bool) -> Vec<String> {
         let describe = |number| {
             let diagnostic = call!(self, getDiagnostic(self.handle, number));
-            let text = (call!(self, getDiagnosticSeverity(diagnostic)) >= SEVERITY_ERROR)
+            let text = is_wanted(diagnostic)
                 .then(|| self.text(call!(self, formatDiagnostic(diagnostic, SHOW_LOCATION))));
             call!(self, disposeDiagnostic(diagnostic));
             text
@@ -173,14 +213,21 @@ fn command_line(clang: Clang, cwd: &Path, source: &Path, args: &[String]) -> Res
         let dropped = ["-M", "--offload-", "-fopenmp-targets", "-save-temps"];
         if let "-MF" | "-MT" | "-MQ" | "-o" = &**arg {
             args.next();
-        } else if !dropped.iter().any(|prefix| arg.starts_with(prefix)) {
+        } else if arg != "-w" && !dropped.iter().any(|prefix| arg.starts_with(prefix)) {
             line.push(arg.into());
         }
     }
     // The driver's option of this name would change the folder of the whole process.
     let mut working_directory = OsString::from("-working-directory=");
     working_directory.push(cwd);
-    line.extend(["-w", "-fparse-all-comments", "-resource-dir"].map(OsString::from));
+    let warnings = [
+        "-Wno-everything",
+        "-Wno-error",
+        "-Wignored-attributes",
+        "-Wno-error=ignored-attributes",
+    ];
+    line.extend(warnings.map(OsString::from));
+    line.extend(["-fparse-all-comments", "-resource-dir"].map(OsString::from));
     line.extend([
         clang.resource_dir.into(),
         "-Xclang".into(),

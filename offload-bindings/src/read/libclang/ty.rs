@@ -141,6 +141,11 @@ impl<'u> Type<'u> {
         ask!(self.canonical(), Type_getAlignOf()).try_into().ok()
     }
 
+    /// Its alignment with the attributes of its typedefs.
+    pub(crate) fn written_align(self) -> Option<u64> {
+        ask!(self, Type_getAlignOf()).try_into().ok()
+    }
+
     /// The type of the parts, if this is a `_Complex` or `std::complex` of `float` or `double`.
     pub(crate) fn complex_part(self) -> Option<Self> {
         let ty = self.canonical();

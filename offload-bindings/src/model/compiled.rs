@@ -1,0 +1,43 @@
+//! What the host's compile shows of a source, which its declarations do not.
+
+use serde::{Deserialize, Serialize};
+
+/// Facts from a source's host IR, and from the files that it was compiled from.
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub struct Compiled {
+    /// Whether anything in the IR has an `annotate` attribute, as the marks give.
+    pub has_marks: bool,
+    /// Whether it includes `offload.h`. A mark on what is never emitted is not in the IR.
+    pub includes_marks: bool,
+    /// Whether a clause uses a `declare mapper`.
+    pub has_mappers: bool,
+    /// Whether a region takes a lambda that holds references.
+    pub maps_references: bool,
+    /// Whether it may have a directive that is miscompiled, which its preprocessed text would show.
+    pub is_suspect: bool,
+    /// Whether the user's files test a macro that differs between the host and a device.
+    pub tests_the_target: bool,
+    /// The most alignment that any code assumes of a pointer, where that is more than a number's.
+    pub assumed_alignment: u64,
+    /// One for each function with an annotation.
+    pub reaches: Vec<Reach>,
+}
+
+/// What a function and those that it calls in the same source do.
+#[derive(Debug, Default, Deserialize, Serialize)]
+pub struct Reach {
+    /// The function's symbol.
+    pub symbol: String,
+    /// Whether one launches a region.
+    pub has_region: bool,
+    /// Whether one gives a region a lambda that holds references.
+    pub maps_references: bool,
+    /// The other symbols that they use, unless one launches a region.
+    pub unknown: Vec<String>,
+}
+
+impl Compiled {
+    pub(crate) fn reach(&self, symbol: &str) -> Option<&Reach> {
+        self.reaches.iter().find(|reach| reach.symbol == symbol)
+    }
+}

@@ -1,0 +1,115 @@
+//! What the bindings need to know of a source's host IR. It has a copy of each region too.
+
+use super::{contains, find, lines_starting, places, rest_of_line, symbols};
+use offload_bindings::{Compiled, Reach};
+use std::collections::{HashMap, HashSet};
+
+/// The map type of what a lambda has captured. Its size is 0 for a pointer that is held by value.
+const CAPTURE: i64 = 0x110;
+/// The map type of a section with gaps.
+const WITH_GAPS: i64 = 0x1000_0000_0000;
+
+pub(crate) fn of_host_ir(ir: &str) -> Compiled {
+    let annotations = lines_starting(ir, "@llvm.global.annotations ");
+    let (mut sizes, mut by_reference, mut has_gaps) = (Vec::new(), Vec::new(), false);
+    for line in lines_starting(ir, "@.offload_") {
+        let items = line.rsplit_once("] [").map_or("", |it| it.1);
+        let numbers = items
+            .split(' ')
+            .filter_map(|it| it.trim_end_matches([',', ']']).parse().ok());
+        let numbers = Vec::<i64>::from_iter(numbers);
+        if line.starts_with("@.offload_maptypes") {
+            has_gaps |= numbers.iter().any(|ty| ty & WITH_GAPS != 0);
+            if (numbers.iter().zip(&sizes)).any(|(ty, size)| ty & CAPTURE == CAPTURE && *size != 0)
+            {
+                by_reference.push(symbols::name(&line[1..]).0.into_owned());
+            }
+            sizes.clear();
+        } else if line.starts_with("@.offload_sizes") {
+            sizes = numbers;
+        }
+    }
+    Compiled {
+        has_marks: !annotations.is_empty(),
+        has_mappers: contains(ir, ".omp_mapper."),
+        maps_references: !by_reference.is_empty(),
+        is_suspect: has_gaps || !by_reference.is_empty(),
+        assumed_alignment: assumed_alignment(ir),
+        reaches: (annotations.first()).map_or(Vec::new(), |line| reaches(ir, line, &by_reference)),
+        ..Compiled::default()
+    }
+}
+
+/// A vector's load or a struct's copy counts for no more than the 16 bytes that any copy of C's has.
+fn assumed_alignment(ir: &str) -> u64 {
+    let said = places(ir, "\"align\"(").map(|place| {
+        let bytes = rest_of_line(ir, place)
+            .split([',', ')'])
+            .nth(1)?
+            .rsplit(' ')
+            .next()?;
+        // No vector needs more than a page.
+        Some(bytes.parse().unwrap_or(4096))
+    });
+    let is_access = |place: usize| {
+        let line = &ir[ir[..place].rfind('\n').map_or(0, |end| end + 1)..place];
+        line.starts_with("  ") && !contains(line, " alloca ")
+    };
+    let is_wide = ["16", "32", "64", "128", "256"]
+        .iter()
+        .any(|bytes| places(ir, &format!(" align {bytes}")).any(is_access));
+    said.flatten()
+        .chain(is_wide.then_some(16))
+        .max()
+        .unwrap_or(0)
+}
+
+fn names_in(text: &str) -> impl Iterator<Item = String> {
+    places(text, "@").map(|at| {
+        let rest = rest_of_line(text, at + 1);
+        let end = rest
+            .find([',', ')', ']'])
+            .filter(|_| !rest.starts_with('"'));
+        symbols::name(&rest[..end.unwrap_or(rest.len())])
+            .0
+            .into_owned()
+    })
+}
+
+/// `by_reference` are the lists of map types that have a lambda with references.
+fn reaches(ir: &str, annotations: &str, by_reference: &[String]) -> Vec<Reach> {
+    let bodies = HashMap::<_, _>::from_iter(places(ir, "\ndefine ").filter_map(|start| {
+        let text = &ir[start..];
+        let text = &text[..find(text.as_bytes(), "\n}")?];
+        Some((names_in(text).next()?, text))
+    }));
+    let reach = |symbol: String| {
+        let (mut reach, mut pending) = (Reach::default(), vec![symbol.clone()]);
+        let mut seen = HashSet::from([symbol.clone()]);
+        while let Some(name) = pending.pop() {
+            reach.maps_references |= by_reference.contains(&name);
+            let Some(body) = bodies.get(&name) else {
+                let is_constant = name.starts_with(|c: char| c == '.' || c.is_ascii_digit());
+                reach.unknown.extend((!is_constant).then_some(name));
+                continue;
+            };
+            reach.has_region |= contains(body, "@__tgt_target_kernel");
+            if reach.has_region && by_reference.is_empty() {
+                break;
+            }
+            pending.extend(names_in(body).filter(|name| seen.insert(name.clone())));
+        }
+        reach.unknown.retain(|_| !reach.has_region);
+        Reach { symbol, ..reach }
+    };
+    let functions = annotations
+        .split("{ ptr @")
+        .skip(1)
+        .map(|item| item.split(", ptr ").next());
+    (functions
+        .flatten()
+        .map(|name| symbols::name(name).0.into_owned()))
+    .filter(|name| bodies.contains_key(name))
+    .map(reach)
+    .collect()
+}

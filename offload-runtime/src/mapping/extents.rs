@@ -1,0 +1,182 @@
+//! Checks the sections of each construct against the arguments of the call that it is in.
+//!
+//! A section belongs to the argument that its pointer is. A pointer that C code computes from an
+//! argument is recognised by the unused addresses around that argument.
+
+use super::Mirror;
+use crate::{Error, ErrorKind};
+use offload_sys::loader::{Construct, Section};
+use std::cell::Cell;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+
+/// The map types of what is passed by value, and of a pointer's own bytes.
+const NOT_DATA: i64 = 0x100 | 0x4000;
+
+/// Where one argument is, as the C code sees it.
+pub(crate) struct Extent {
+    pub(crate) name: &'static str,
+    /// The pointer that C is given.
+    pub(crate) address: usize,
+    pub(crate) element_size: usize,
+    /// The addresses that a section may have.
+    pub(crate) allowed: Range<usize>,
+    /// The addresses that can belong to nothing else.
+    pub(crate) territory: Range<usize>,
+    pub(crate) is_resident: bool,
+    pub(crate) mirror: Option<Arc<Mirror>>,
+}
+
+impl Extent {
+    fn touches(&self, section: &Section) -> bool {
+        let (territory, end) = (&self.territory, end(section));
+        territory.contains(&section.base)
+            || (section.begin < territory.end && territory.start < end)
+    }
+
+    fn holds(&self, section: &Section) -> bool {
+        section.size >= 0 && self.allowed.start <= section.begin && end(section) <= self.allowed.end
+    }
+
+    #[cold]
+    fn error(&self, section: &Section) -> Error {
+        let (name, size) = (self.name, self.element_size as i128);
+        let offset = |address: usize| address.wrapping_sub(self.address) as isize as i128;
+        let start = offset(section.begin).div_euclid(size);
+        let end = (offset(section.begin) + i128::from(section.size) + size - 1).div_euclid(size);
+        let [first, len] = [self.allowed.start, self.allowed.end].map(|at| offset(at) / size);
+        let has = match first {
+            0 => format!("has {len}"),
+            _ => format!("is measured as {first}..{len}"),
+        };
+        let message = match section.size {
+            ..0 => format!("a clause names a section of `{name}` whose length is negative"),
+            _ => format!("a clause names the elements {start}..{end} of `{name}`, which {has}"),
+        };
+        let help = format!(
+            "pass values that keep the section inside `{name}`, or state its whole extent with `OFFLOAD_LEN`"
+        );
+        Error::new(ErrorKind::Argument, message, help)
+    }
+}
+
+fn end(section: &Section) -> usize {
+    section.begin.saturating_add(section.size.max(0) as usize)
+}
+
+/// The arguments of one call.
+pub(crate) struct Extents {
+    device: usize,
+    arguments: Vec<Extent>,
+    refusal: OnceLock<Error>,
+}
+
+thread_local! {
+    /// The innermost call that this thread has made.
+    static OWN: Cell<Option<Arc<Extents>>> = const { Cell::new(None) };
+}
+
+/// The calls of all threads. A team's other threads cannot tell which one they work for.
+fn running() -> MutexGuard<'static, Vec<Arc<Extents>>> {
+    static RUNNING: Mutex<Vec<Arc<Extents>>> = Mutex::new(Vec::new());
+    RUNNING.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn swap_own(call: Option<Arc<Extents>>) -> Option<Arc<Extents>> {
+    OWN.try_with(|own| own.replace(call)).ok().flatten()
+}
+
+/// While it lives, constructs are checked against a call's arguments.
+pub(crate) struct Enforced {
+    call: Arc<Extents>,
+    outer: Option<Arc<Extents>>,
+}
+
+impl Extents {
+    pub(crate) fn enforce(device: usize, arguments: Vec<Extent>) -> Enforced {
+        let refusal = OnceLock::new();
+        let call = Arc::new(Self {
+            device,
+            arguments,
+            refusal,
+        });
+        running().push(Arc::clone(&call));
+        let outer = swap_own(Some(Arc::clone(&call)));
+        Enforced { call, outer }
+    }
+
+    fn refuse(&self, error: Error) {
+        let _ = self.refusal.set(error);
+        // What the refused construct would have written must not come back unwritten.
+        let mirrors = self.arguments.iter().filter_map(|it| it.mirror.as_ref());
+        mirrors.for_each(|mirror| mirror.spoil());
+    }
+}
+
+impl Enforced {
+    /// Why a construct was refused, if one was.
+    pub(crate) fn refusal(&self) -> Option<Error> {
+        self.call.refusal.get().cloned()
+    }
+}
+
+impl Drop for Enforced {
+    fn drop(&mut self) {
+        swap_own(self.outer.take());
+        running().retain(|call| !Arc::ptr_eq(call, &self.call));
+    }
+}
+
+/// Asks a question of the calls that a construct may be in.
+fn ask(construct: Construct, question: &dyn Fn(&[Arc<Extents>]) -> bool) -> bool {
+    let own = swap_own(None);
+    let answer = match &own {
+        None if !construct.is_in_run => question(&running()),
+        own => question(own.as_slice()),
+    };
+    swap_own(own);
+    answer
+}
+
+/// The arguments that a section may be of. Views of one buffer, in several calls, may overlap.
+fn owners<'a>(
+    calls: &'a [Arc<Extents>],
+    construct: Construct,
+    section: &'a Section,
+) -> impl Iterator<Item = (&'a Extents, &'a Extent)> + Clone {
+    let all = (calls.iter())
+        .filter(move |call| call.device == construct.device)
+        .flat_map(|call| call.arguments.iter().map(move |extent| (&**call, extent)));
+    let is_named = all.clone().any(|(_, it)| it.address == section.base);
+    all.filter(move |(_, extent)| match is_named {
+        true => extent.address == section.base,
+        false => extent.touches(section),
+    })
+}
+
+pub(super) fn admits(construct: Construct, sections: &[Section]) -> bool {
+    let admits = |calls: &[Arc<Extents>], section: &Section| {
+        let owners = owners(calls, construct, section);
+        let mut holders = owners
+            .clone()
+            .filter(|(_, it)| it.holds(section))
+            .peekable();
+        if holders.peek().is_some() {
+            // A kernel might read what a refused one did not write. Mappings must still end.
+            return !construct.is_region || holders.any(|(call, _)| call.refusal.get().is_none());
+        }
+        let refused = owners.inspect(|(call, extent)| call.refuse(extent.error(section)));
+        refused.count() == 0
+    };
+    ask(construct, &|calls| {
+        (sections.iter())
+            .filter(|section| section.size != 0 && section.map_type & NOT_DATA == 0)
+            .all(|section| admits(calls, section))
+    })
+}
+
+pub(super) fn is_resident(construct: Construct, section: &Section) -> bool {
+    ask(construct, &|calls| {
+        owners(calls, construct, section).any(|(_, extent)| extent.is_resident)
+    })
+}

@@ -1,0 +1,117 @@
+//! A construct's map list, as the compiler passes it.
+
+use super::mappers::Mapper;
+use std::ptr::with_exposed_provenance;
+
+const TO_AND_FROM: i64 = 0x3;
+const POINTEE: i64 = 0x10;
+const LITERAL: i64 = 0x100;
+const WITH_GAPS: i64 = 0x1000_0000_0000;
+
+/// One item of a construct's map list.
+#[derive(Clone, Copy, Debug)]
+pub struct Section {
+    /// The value of the pointer that it is a section of.
+    pub base: usize,
+    /// Its first host address.
+    pub begin: usize,
+    /// Its size in bytes, with any gaps.
+    pub size: i64,
+    /// The runtime's `tgt_map_type` bits.
+    pub map_type: i64,
+}
+
+/// One dimension of a section with gaps. Only the stride is in bytes.
+#[repr(C)]
+struct Dimension {
+    offset: i64,
+    count: i64,
+    stride: i64,
+}
+
+impl Section {
+    /// # Safety
+    ///
+    /// The four are an item of a list that compiled code is passing to the runtime.
+    pub(super) unsafe fn new(mut base: usize, begin: usize, size: i64, map_type: i64) -> Self {
+        if map_type & (POINTEE | LITERAL) == POINTEE {
+            // SAFETY: the base of such an item is the pointer's address, which the runtime follows.
+            base = unsafe { with_exposed_provenance::<usize>(base).read_unaligned() };
+        }
+        let mut section = Self {
+            base,
+            begin,
+            size,
+            map_type,
+        };
+        if section.has_gaps() {
+            // SAFETY: in place of a start and a size, such an item has a slice of dimensions.
+            section.span(unsafe {
+                std::slice::from_raw_parts(with_exposed_provenance(begin), size as usize)
+            });
+        }
+        section
+    }
+
+    /// Makes it reach from the first byte of a block to the last.
+    fn span(&mut self, dimensions: &[Dimension]) {
+        let (mut first, mut last) = (0_i64, 0_i64);
+        for dimension in dimensions {
+            let bytes = |steps: i64| steps.saturating_mul(dimension.stride);
+            first = first.saturating_add(bytes(dimension.offset));
+            last = last.saturating_add(bytes(dimension.count.saturating_sub(1)));
+        }
+        self.begin = self.base.wrapping_add(first as usize);
+        self.size = match dimensions.iter().map(|dimension| dimension.count).min() {
+            Some(1..) => last.saturating_add(dimensions[dimensions.len() - 1].stride),
+            fewest => fewest.unwrap_or(0),
+        };
+    }
+
+    /// Whether it is a block of a larger array, as only `target update` takes.
+    pub(super) fn has_gaps(&self) -> bool {
+        self.map_type & WITH_GAPS != 0
+    }
+
+    pub(super) fn moves(&self) -> bool {
+        self.map_type & TO_AND_FROM != 0
+    }
+}
+
+/// Only made from a compiler's arrays of `count` items, during its call.
+#[derive(Clone, Copy)]
+pub(super) struct MapList {
+    pub(super) count: i32,
+    pub(super) bases: *const usize,
+    pub(super) begins: *const usize,
+    pub(super) sizes: *const i64,
+    pub(super) types: *const i64,
+    /// Null if no item has one.
+    pub(super) mappers: *const Option<Mapper>,
+}
+
+impl MapList {
+    pub(super) fn sections(self) -> Vec<Section> {
+        // SAFETY: each array has `count` items.
+        let section = |i| unsafe {
+            let (base, begin) = (*self.bases.add(i), *self.begins.add(i));
+            Section::new(base, begin, *self.sizes.add(i), *self.types.add(i))
+        };
+        (0..self.count as usize).map(section).collect()
+    }
+
+    pub(super) fn types(self) -> Vec<i64> {
+        // SAFETY: the array has `count` items.
+        unsafe { std::slice::from_raw_parts(self.types, self.count as usize) }.to_vec()
+    }
+
+    pub(super) fn mapper(self, index: usize) -> Option<Mapper> {
+        let is_listed = !self.mappers.is_null() && index < self.count as usize;
+        // SAFETY: the array has `count` items.
+        is_listed.then(|| unsafe { *self.mappers.add(index) })?
+    }
+
+    pub(super) fn mappers(self) -> Vec<Option<Mapper>> {
+        (0..self.count as usize).map(|i| self.mapper(i)).collect()
+    }
+}
