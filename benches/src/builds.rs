@@ -44,6 +44,31 @@ OFFLOAD_SAFE void wave_{file}(OFFLOAD_INFER size_t n, const float *x, float *y) 
     )
 }
 
+/// Each has the text before 2,000 lines, and one of those. `#` stands for the line's number.
+const LONG_FUNCTIONS: [(&str, [&str; 2]); 2] = [
+    (
+        "a marked region of 2,000 lines",
+        [
+            "_Pragma(\"omp target teams distribute parallel for map(to : x[0 : n]) map(y[0 : n])\") for (int i = 0; i < n; i++)",
+            "const float *p# = x + (i + #) % n; y[i] += fmaxf(*p#, x[n - 1]);",
+        ],
+    ),
+    (
+        "a marked function of 2,000 host lines",
+        [
+            "_Pragma(\"omp target map(to : x[0 : n]) map(y[0 : n])\") y[0] = x[0];",
+            "if (n < #) return; int k# = n - 1; y[k#] += x[k#];",
+        ],
+    ),
+];
+
+fn long_function(mark: &str, [head, line]: [&str; 2]) -> String {
+    let lines = String::from_iter((0..2000).map(|n| line.replace('#', &n.to_string()) + "\n"));
+    format!(
+        "#include <math.h>\n#include <offload.h>\n{mark} void f(int n, const float *x, float *y) {{\n{head} {{\n{lines}}}\n}}\n"
+    )
+}
+
 struct Bench {
     project: Project,
     script: Script,
@@ -195,6 +220,22 @@ pub(crate) fn run() {
         || cold(80, "cpu"),
         || cold(8, "cpu"),
     );
+    for (what, shape) in LONG_FUNCTIONS {
+        let build = |mark| {
+            bench
+                .project
+                .write("kernels/0.c", long_function(mark, shape));
+            cold(1, "cpu")
+        };
+        compare(
+            what,
+            "the same, unmarked",
+            3,
+            || build("OFFLOAD_SAFE"),
+            || build(""),
+        );
+    }
+    bench.project.write("kernels/0.c", source(0, 0));
     let [many, few] =
         [80, 8].map(|files| peak_memory(bench.clean().offload(files, "cpu")) as f64 / 1024.0);
     println!(

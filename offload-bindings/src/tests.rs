@@ -370,3 +370,144 @@ fn a_long_bound_survives_the_cache() {
     let generated = bind("k.c", &kernel(&format!("@target map(a[0:{bound}])$;")));
     assert!(generated.unwrap().code.contains(&format!("`{bound}`")));
 }
+
+#[test]
+fn a_jump_past_a_taskwait_is_refused() {
+    let function = |jump: &str| {
+        kernel(&format!(
+            "for (int i = 0; i < 2; i++) {{ @target map(a[0:n]) nowait$; {jump} @taskwait$ }}"
+        ))
+    };
+    for jump in [
+        "if (i) break;",
+        "if (i) continue;",
+        "switch (i) { case 0: continue; }",
+    ] {
+        assert!(report("k.c", [function(jump)]).contains("may outlive the call"));
+    }
+    for jump in ["while (i) break;", "switch (i) { case 0: break; }"] {
+        assert!(bind("k.c", &function(jump)).is_ok(), "{jump}");
+    }
+}
+
+#[test]
+fn a_name_means_nothing_once_its_scope_has_ended() {
+    for before in [
+        "for (int n = 0; n < 2; n++);",
+        "for (int i = 0, n = 2; i < n; n--) {}",
+        "if (int n = 1) n++; else n--;",
+        "auto next = [](int n) { return ++n; };",
+        "for (int m = 0; m < 2; m++); const int m = n; if (m) {}",
+    ] {
+        let bound = if before.contains("const") { "m" } else { "n" };
+        let bound = bind_cpp(&format!("{before} @target map(a[0:{bound}])$;"));
+        let text = bound.map_or_else(|error| error.to_string(), |bound| bound.code);
+        assert!(text.contains("`a` has `n` elements"), "{before}\n{text}");
+    }
+    assert!(bind_cpp("for (int n = 0; n < 2; n++) { @target map(a[0:n])$; }").is_err());
+}
+
+#[test]
+fn only_harmless_uses_leave_a_slice_in_place() {
+    const PRELUDE: &str = "
+        struct P { float x, w[2]; float twice() const { return 2 * x; } };
+        float reads(const P *p) { return p[1].x; } float unseen(const P *);
+        float recurs(const P *p, int n) { return n ? recurs(p + 1, n - 1) : p->x; }
+        template <class T> float generic(const T *p) { return p->x; }
+        float by_reference(const float &x) { return x; } void keeps(const float &);
+        const float &first(const P *p) { return p->x; } const P *global;";
+    for (on_host, in_region, care) in [
+        (
+            "",
+            "s = a[n].x + a->w[1] + (*a).x + (a + 1)->x + a[0].twice() + (float)a[1].x;",
+            "",
+        ),
+        (
+            "",
+            "const P *row = a + n, *end = &row[2]; for (; row != end; row++) s += row->x;",
+            "",
+        ),
+        (
+            "",
+            "auto copy = a; const float &x = copy->x; s = by_reference(x) + sizeof(*a);",
+            "",
+        ),
+        ("", "s = reads(a + 1) + recurs(&a[1], n) + generic(a);", ""),
+        ("s = a[0].x + reads(a); if (!a) return;", "", ""),
+        ("", "s = unseen(a);", ".aligned(32).copied()"),
+        ("", "keeps(a->x);", ".aligned(32).copied()"),
+        ("", "s = first(a);", ".aligned(32).copied()"),
+        ("", "const P *both[] = {a, a};", ".aligned(32).copied()"),
+        ("", "s = *(const int *)a;", ".aligned(32).copied()"),
+        ("", "const P *p = n ? a : 0;", ".aligned(32).copied()"),
+        ("", "*(float *)a->w = 1;", ".aligned(32).overwritten()"),
+        ("", "(float &)a->x = 1;", ".aligned(32).overwritten()"),
+        (
+            "",
+            "const_cast<P *>(a)->x = 1;",
+            ".aligned(32).overwritten()",
+        ),
+        (
+            "",
+            "@simd aligned(a)$ for (int i = 0; i < n; i++);",
+            ".aligned(32)",
+        ),
+        ("global = a;", "", ".aligned(32).isolated()"),
+        ("reads(a + 1);", "", ".aligned(32).isolated()"),
+        ("const P *p = &a[n];", "", ".aligned(32).isolated()"),
+        ("const P *p = a; p++;", "", ".aligned(32).isolated()"),
+    ] {
+        let function = kernel(&format!(
+            "float s; {on_host} @target map(to: a[0:n])$ {{ {in_region} }}"
+        ));
+        let source = format!(
+            "{PRELUDE} extern \"C\" {}",
+            function.replace("float *a", "const P *a")
+        );
+        let code = bind("k.cpp", &source).unwrap().code;
+        let borrow = code
+            .lines()
+            .find(|line| line.contains("Argument::"))
+            .unwrap();
+        assert!(
+            borrow.ends_with(&format!("(a){care};")),
+            "{on_host}{in_region}\n{borrow}"
+        );
+    }
+}
+
+#[test]
+fn a_section_counts_unless_it_is_known_to_be_unreached() {
+    const REGION: &str = "@target map(a[1:n - 2])$;";
+    for (body, is_conditional) in [
+        (format!("if (n < 3) return; {REGION}"), true),
+        (
+            format!("if (n < 3 || n > g()) {{ g(); return; }} {REGION} a[1] = 0;"),
+            true,
+        ),
+        (format!("if (n < 3) g(); else {{ {REGION} }}"), true),
+        (format!("if (g() && n > 2) {{ {REGION} }}"), true),
+        (format!("if (n < 3 && g()) return; {REGION}"), false),
+        (format!("if (n < 3) {{ if (g()) return; }} {REGION}"), false),
+        (format!("if (n < 3) {{ a[0] = 0; return; }} {REGION}"), true),
+        (format!("a[0] = 0; if (n < 3) return; {REGION}"), false),
+        (format!("if (g()) if (n < 3) return; {REGION}"), false),
+        (
+            format!("if (g()) goto on; if (n < 3) return; on:; {REGION}"),
+            false,
+        ),
+        (
+            format!("switch (g()) {{ case 0: if (n < 3) return; case 1:; {REGION} }}"),
+            false,
+        ),
+    ] {
+        let code = bind("k.c", &format!("int g(void); {}", kernel(&body)))
+            .unwrap()
+            .code;
+        assert_eq!(
+            code.contains("where_reached"),
+            is_conditional,
+            "{body}\n{code}"
+        );
+    }
+}

@@ -13,6 +13,8 @@ pub struct Compiled {
     pub has_mappers: bool,
     /// Whether a region takes a lambda that holds references.
     pub maps_references: bool,
+    /// Whether clang knows a section of a `target update` to have gaps.
+    pub has_gaps: bool,
     /// Whether it may have a directive that is miscompiled, which its preprocessed text would show.
     pub is_suspect: bool,
     /// Whether the user's files test a macro that differs between the host and a device.

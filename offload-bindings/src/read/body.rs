@@ -11,7 +11,7 @@ use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::ops::Range;
 
-/// The positions at which one name means a variable or a function.
+/// The positions at which one word is a variable, a function or a keyword of C.
 #[derive(Default)]
 struct Name {
     mentions: Vec<usize>,
@@ -71,19 +71,18 @@ impl Body {
                 }
                 "goto" => body.jumps |= on_host,
                 "]" => body.jumps |= on_host && matches!(tokens.at(at + 1), "(" | "{"),
-                _ if !is_word(token)
-                    || matches!(tokens.before(at), "." | "->" | "::")
-                    || tokens.at(at + 1) == "::"
-                    || (at < line_end && body.any_clause_at(at).is_none()) => {}
-                _ => match body.names.get_mut(token) {
-                    Some(name) => name.mentions.push(at),
-                    None => body
-                        .names
-                        .entry(token.to_owned())
-                        .or_default()
-                        .mentions
-                        .push(at),
-                },
+                _ => {}
+            }
+            let is_name = is_word(token)
+                && !matches!(tokens.before(at), "." | "->" | "::")
+                && tokens.at(at + 1) != "::"
+                && (at >= line_end || body.any_clause_at(at).is_some());
+            if is_name {
+                body.names
+                    .entry(token.to_owned())
+                    .or_default()
+                    .mentions
+                    .push(at);
             }
         }
         let regions = body.directives.iter().filter(|d| d.is_region());

@@ -51,7 +51,8 @@ pub(super) fn find(preprocessed: &str, globals: &Globals, compiled: &Compiled) -
         if is_system {
         } else if text.starts_with("#pragma omp ") {
             let tokens = Tokens::new(&format!("{text}\n;"));
-            if let Some(problem) = of_directive(&tokens, &directive(&tokens, 0), globals) {
+            if let Some(problem) = of_directive(&tokens, &directive(&tokens, 0), globals, compiled)
+            {
                 add(problem.note(text), false);
             }
         } else if compiled.maps_references && text.contains('&') && text.contains('[') {
@@ -80,7 +81,12 @@ fn unquote(name: &str) -> PathBuf {
     String::from_utf8_lossy(&bytes).into_owned().into()
 }
 
-fn of_directive(tokens: &Tokens, directive: &Directive, globals: &Globals) -> Option<Diagnostic> {
+fn of_directive(
+    tokens: &Tokens,
+    directive: &Directive,
+    globals: &Globals,
+    compiled: &Compiled,
+) -> Option<Diagnostic> {
     let line = directive.line.clone();
     let is_variable = |at: usize| {
         let word = tokens.at(at);
@@ -106,14 +112,30 @@ fn of_directive(tokens: &Tokens, directive: &Directive, globals: &Globals) -> Op
             // `a[::2]` has both colons in one token.
             || (tokens.at(at + 1) == "::" && !is_word(tokens.at(at + 2)))
     };
+    // The start and the length of the section in the brackets at `at`, unless it is one element.
+    let section = |at: usize| {
+        let inside = tokens.inside(at);
+        let colon = tokens
+            .colon(inside.clone())
+            .filter(|_| tokens.at(at) == "[")?;
+        Some([inside.start..colon, colon + 1..inside.end].map(|it| tokens.text(it)))
+            .filter(|it| it[1] != "1")
+    };
+    let is_block = |at: usize| {
+        let inner = section(at).and_then(|_| section(tokens.skip(at)));
+        inner.is_some_and(|[start, length]| {
+            !["", "0"].contains(&start) || (compiled.has_gaps && length.parse::<u64>().is_ok())
+        })
+    };
+    let mut subscripts = line.clone().filter(|at| tokens.at(*at) == "[");
     match (directive.word(0), directive.word(1)) {
         ("metadirective", _) | ("begin", "metadirective") if tokens.has(line.clone(), &["target"]) && line.clone().any(is_dynamic) => Some(
             Diagnostic::new("clang takes a `metadirective`'s run-time condition to be false, and drops what it would have chosen")
                 .help("write an `if` statement, with a directive in each branch"),
         ),
-        ("target", "update") if line.filter(|at| tokens.at(*at) == "[").any(has_stride) => Some(
-            Diagnostic::new("LLVM's runtime copies the wrong elements for a `target update` with a stride")
-                .help("update a section with no stride, or gather the elements into an array of their own"),
+        ("target", "update") if subscripts.any(|at| has_stride(at) || is_block(at)) => Some(
+            Diagnostic::new("LLVM's runtime copies the wrong elements for a `target update` with a stride, or of a part of each row")
+                .help("update whole rows or one run of elements with no stride, or gather the elements into an array of their own"),
         ),
         _ => None,
     }

@@ -1,8 +1,9 @@
 //! What the bindings need to know of a source's host IR. It has a copy of each region too.
 
-use super::{contains, find, lines_starting, places, rest_of_line, symbols};
+use super::calls::{bodies, names_in};
+use super::{contains, lines_starting, places, rest_of_line, symbols};
 use offload_bindings::{Compiled, Reach};
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 /// The map type of what a lambda has captured. Its size is 0 for a pointer that is held by value.
 const CAPTURE: i64 = 0x110;
@@ -33,7 +34,9 @@ pub(crate) fn of_host_ir(ir: &str) -> Compiled {
         has_marks: !annotations.is_empty(),
         has_mappers: contains(ir, ".omp_mapper."),
         maps_references: !by_reference.is_empty(),
-        is_suspect: has_gaps || !by_reference.is_empty(),
+        has_gaps,
+        // Clang 19 leaves no trace of a stride.
+        is_suspect: contains(ir, "@__tgt_target_data_update") || !by_reference.is_empty(),
         assumed_alignment: assumed_alignment(ir),
         reaches: (annotations.first()).map_or(Vec::new(), |line| reaches(ir, line, &by_reference)),
         ..Compiled::default()
@@ -64,25 +67,9 @@ fn assumed_alignment(ir: &str) -> u64 {
         .unwrap_or(0)
 }
 
-fn names_in(text: &str) -> impl Iterator<Item = String> {
-    places(text, "@").map(|at| {
-        let rest = rest_of_line(text, at + 1);
-        let end = rest
-            .find([',', ')', ']'])
-            .filter(|_| !rest.starts_with('"'));
-        symbols::name(&rest[..end.unwrap_or(rest.len())])
-            .0
-            .into_owned()
-    })
-}
-
 /// `by_reference` are the lists of map types that have a lambda with references.
 fn reaches(ir: &str, annotations: &str, by_reference: &[String]) -> Vec<Reach> {
-    let bodies = HashMap::<_, _>::from_iter(places(ir, "\ndefine ").filter_map(|start| {
-        let text = &ir[start..];
-        let text = &text[..find(text.as_bytes(), "\n}")?];
-        Some((names_in(text).next()?, text))
-    }));
+    let bodies = bodies(ir);
     let reach = |symbol: String| {
         let (mut reach, mut pending) = (Reach::default(), vec![symbol.clone()]);
         let mut seen = HashSet::from([symbol.clone()]);

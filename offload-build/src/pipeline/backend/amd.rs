@@ -22,6 +22,7 @@ impl Backend for Amd<'_> {
             // LLVM 19 lists AMD's kernels here too, and a later LLVM would make them NVIDIA's.
             stale_metadata: Some("nvvm.annotations"),
             locks: None,
+            nesting_option: Some("-amdgpu-enable-lower-module-lds=false"),
         };
         let (ir, object) = (
             gpu::plan(plan, device, self.0, &dialect),

@@ -3,7 +3,7 @@
 
 use super::{Checks, Device, rust};
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
-use crate::ir::{self, names, symbols};
+use crate::ir::{self, calls, names, symbols};
 use crate::pipeline::passes::When;
 use crate::pipeline::{export, plugins};
 use crate::resolve::targets::GpuLibraries;
@@ -30,6 +30,8 @@ value! {
         pub(super) stale_metadata: Option<&'static str>,
         /// IR that replaces the device runtime's locks.
         pub(super) locks: Option<&'static str>,
+        /// Leaves a step to `llc` that goes wrong in `opt` when parallel regions nest.
+        pub(super) nesting_option: Option<&'static str>,
     }
 }
 
@@ -61,12 +63,6 @@ pub(super) fn plan(
         device.file("linked.optimized.ll"),
         libraries.math.as_deref().unwrap_or_default(),
     );
-    // A `globaldce` before this would remove runtime functions that it adds calls to.
-    let passes = format!(
-        "-passes=internalize,{},lto<O{}>",
-        dialect.first_pass,
-        level(device)
-    );
     let link = LinkWhole {
         linker: library.tool(Tool::Link).arg("--suppress-warnings"),
         code: simplified.input(),
@@ -77,7 +73,9 @@ pub(super) fn plan(
             .has_device_printf(device.arch.backend()),
         math: inputs(math),
         why_no_math: libraries.math.clone().err(),
-        optimiser: optimiser(device, &optimised).args([&passes, "-S"]),
+        optimiser: optimiser(device, &optimised).arg("-S"),
+        finisher: for_gpu(library.tool(Tool::Opt), device).args(dialect.nesting_option),
+        pipeline: format!("lto<O{}>", level(device)),
         optimised: optimised.output(),
         is_whole: library.rust.is_none(),
         dialect: dialect.clone(),
@@ -175,6 +173,9 @@ value! {
         math: Vec<Input>,
         why_no_math: Option<Diagnostic>,
         optimiser: Invocation,
+        /// `opt`, with no output yet.
+        finisher: Invocation,
+        pipeline: String,
         optimised: Output,
         /// Otherwise Rust is still to come.
         is_whole: bool,
@@ -196,12 +197,48 @@ impl LinkWhole {
             .chain(self.checks.entries(job)?);
         job.write(&kept, Vec::from_iter(names).join("\n"))?;
         let kept = Arg::option("-internalize-public-api-file=", kept);
-        job.run(&self.optimiser.clone().arg(kept).arg(whole))?;
+        let opt = self.optimiser.clone().arg(kept).arg(whole);
+        // A `globaldce` before the pipeline would remove runtime functions that it adds calls to.
+        let first = format!("-passes=internalize,{}", self.dialect.first_pass);
+        match &calls::nesting_functions(&text)[..] {
+            [] => job.run(&opt.arg(format!("{first},{}", self.pipeline)))?,
+            nesting => self.optimise_nested(job, opt, &first, nesting)?,
+        }
         if self.is_whole {
             self.checks
                 .module(job, &self.optimised, &self.dialect.supplied)?;
         }
         Ok(())
+    }
+
+    /// Nested regions make the runtime recursive. The inliner then grows it until the second run of
+    /// `openmp-opt` takes for ever, so that pass runs once, with `nesting` kept out of line.
+    fn optimise_nested(
+        &self,
+        job: &mut Job<'_>,
+        opt: Invocation,
+        first: &str,
+        nesting: &[String],
+    ) -> Result<()> {
+        let attributes = nesting.iter().flat_map(|name| {
+            [
+                format!("-force-remove-attribute={name}:alwaysinline"),
+                format!("-force-remove-attribute={name}:norecurse"),
+                format!("-force-attribute={name}:noinline"),
+            ]
+        });
+        job.run(
+            &opt.args(attributes)
+                .arg(format!("{first},forceattrs,openmp-opt-postlink")),
+        )?;
+        let half = job.scratch("half-optimised.ll");
+        job.write(&half, job.read(&self.optimised)?)?;
+        let passes = format!("-passes={}", self.pipeline);
+        let opt = self
+            .finisher
+            .clone()
+            .args([&passes, "-openmp-opt-disable", "-S"]);
+        job.run(&opt.arg(half).writing(&self.optimised))
     }
 
     fn link_libraries(&self, job: &mut Job<'_>) -> Result<Output> {

@@ -42,6 +42,7 @@ impl Backend for Nvidia<'_> {
             supplied: vec!["vprintf", "malloc", "free", "__assertfail"],
             stale_metadata: None,
             locks: Some(include_str!("nvidia_locks.ll")),
+            nesting_option: None,
         };
         let (ir, ptx) = (
             gpu::plan(plan, device, libraries, &dialect),

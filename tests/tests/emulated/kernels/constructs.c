@@ -189,3 +189,24 @@ NAMED(uses_dynamic_shared_memory) {
       return 1;
   return 0;
 }
+
+NAMED(runs_sections_and_a_nested_region) {
+  int counts[3] = {0};
+#pragma omp target teams num_teams(1) thread_limit(64) map(counts)
+#pragma omp parallel
+  {
+#pragma omp masked
+    counts[0]++;
+#pragma omp sections
+    {
+#pragma omp section
+      counts[1] += 3;
+    }
+#pragma omp parallel for
+    for (int i = 0; i < 2; i++) {
+#pragma omp atomic write
+      counts[2] = omp_get_level();
+    }
+  }
+  return counts[0] != 1 || counts[1] != 3 || counts[2] != 2;
+}

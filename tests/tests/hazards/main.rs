@@ -1,0 +1,42 @@
+//! Honest C that a safe wrapper once could crash on, get wrong or refuse.
+
+mod random;
+mod refusals;
+
+use offload_tests::{FakeGpus, LLVMS, Profile, Project, run};
+
+const PROFILES: [Profile; 2] = [Profile::Debug, Profile::Release];
+
+fn project(name: &str) -> Project {
+    let project = Project::new(name);
+    project.copy("tests/tests/hazards/project", ".");
+    project
+}
+
+#[test]
+fn hold_on_each_llvm_in_each_profile() {
+    let project = project("hazards");
+    for (llvm, profile) in LLVMS
+        .into_iter()
+        .flat_map(|llvm| PROFILES.map(|it| (llvm, it)))
+    {
+        let project = project.llvm(llvm).profile(profile);
+        let build = project.build().ok();
+        assert!(!build.stderr.contains("warning"), "{build}");
+        run(&mut project.program())
+            .ok()
+            .says(&["all hold on host-offload device"]);
+        run(project.program().env("OMP_STACKSIZE", "256K")).ok();
+    }
+}
+
+#[test]
+fn hold_on_a_gpu() {
+    let project = project("hazards-emulated").emulated();
+    for project in PROFILES.map(|profile| project.profile(profile)) {
+        project.build().ok();
+        FakeGpus::h100()
+            .compute(&mut project.program())
+            .says(&["all hold on Fake H100"]);
+    }
+}

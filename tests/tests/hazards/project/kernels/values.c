@@ -1,0 +1,38 @@
+// Clause values that libomp aborts on.
+#include <offload.h>
+
+OFFLOAD_SAFE void in_chunks(OFFLOAD_INFER int n, int chunk, int *a) {
+#pragma omp target teams distribute parallel for map(a[0 : n]) num_teams(2) dist_schedule(static, chunk)
+  for (int i = 0; i < n; i++)
+    a[i]++;
+}
+
+OFFLOAD_SAFE void in_chunks_if_any(OFFLOAD_INFER int n, int chunk, int *a) {
+  if (chunk > 0) {
+#pragma omp target parallel for map(a[0 : n]) schedule(static, chunk)
+    for (int i = 0; i < n; i++)
+      a[i]++;
+  }
+}
+
+OFFLOAD_SAFE void in_mended_chunks(OFFLOAD_INFER int n, int chunk, int *a) {
+#pragma omp target map(a[0 : n])
+  {
+    chunk += !chunk;
+#pragma omp parallel for schedule(static, chunk)
+    for (int i = 0; i < n; i++)
+      a[i]++;
+  }
+}
+
+OFFLOAD_SAFE void on_threads(OFFLOAD_INFER int n, int threads, int *a) {
+#pragma omp target parallel for map(a[0 : n]) num_threads(threads)
+  for (int i = 0; i < n; i++)
+    a[i]++;
+}
+
+void count_in_chunks(int n, int chunk, int *a);
+
+OFFLOAD_SAFE void in_hidden_chunks(OFFLOAD_INFER int n, int chunk, int *a OFFLOAD_LEN(n)) {
+  count_in_chunks(n, chunk, a);
+}
