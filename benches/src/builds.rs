@@ -44,28 +44,17 @@ OFFLOAD_SAFE void wave_{file}(OFFLOAD_INFER size_t n, const float *x, float *y) 
     )
 }
 
-/// Each has the text before 2,000 lines, and one of those. `#` stands for the line's number.
-const LONG_FUNCTIONS: [(&str, [&str; 2]); 2] = [
-    (
-        "a marked region of 2,000 lines",
-        [
-            "_Pragma(\"omp target teams distribute parallel for map(to : x[0 : n]) map(y[0 : n])\") for (int i = 0; i < n; i++)",
-            "const float *p# = x + (i + #) % n; y[i] += fmaxf(*p#, x[n - 1]);",
-        ],
-    ),
-    (
-        "a marked function of 2,000 host lines",
-        [
-            "_Pragma(\"omp target map(to : x[0 : n]) map(y[0 : n])\") y[0] = x[0];",
-            "if (n < #) return; int k# = n - 1; y[k#] += x[k#];",
-        ],
-    ),
-];
-
-fn long_function(mark: &str, [head, line]: [&str; 2]) -> String {
-    let lines = String::from_iter((0..2000).map(|n| line.replace('#', &n.to_string()) + "\n"));
+/// One region, each line of which copies a pointer and calls a function.
+fn long_function(mark: &str) -> String {
+    let line = |k| format!("const float *p{k} = x + i % {k}; y[i] += fmaxf(*p{k}, x[n - 1]);\n");
     format!(
-        "#include <math.h>\n#include <offload.h>\n{mark} void f(int n, const float *x, float *y) {{\n{head} {{\n{lines}}}\n}}\n"
+        "#include <math.h>
+#include <offload.h>
+{mark} void f(int n, const float *x, float *y) {{
+#pragma omp target teams distribute parallel for map(to : x[0 : n]) map(y[0 : n])
+  for (int i = 0; i < n; i++) {{ {} }}
+}}",
+        String::from_iter((1..=2000).map(line))
     )
 }
 
@@ -220,21 +209,17 @@ pub(crate) fn run() {
         || cold(80, "cpu"),
         || cold(8, "cpu"),
     );
-    for (what, shape) in LONG_FUNCTIONS {
-        let build = |mark| {
-            bench
-                .project
-                .write("kernels/0.c", long_function(mark, shape));
-            cold(1, "cpu")
-        };
-        compare(
-            what,
-            "the same, unmarked",
-            3,
-            || build("OFFLOAD_SAFE"),
-            || build(""),
-        );
-    }
+    let long = |mark| {
+        bench.project.write("kernels/0.c", long_function(mark));
+        cold(1, "cpu")
+    };
+    compare(
+        "a marked region of 2,000 lines",
+        "the same, unmarked",
+        3,
+        || long("OFFLOAD_SAFE"),
+        || long(""),
+    );
     bench.project.write("kernels/0.c", source(0, 0));
     let [many, few] =
         [80, 8].map(|files| peak_memory(bench.clean().offload(files, "cpu")) as f64 / 1024.0);

@@ -434,6 +434,12 @@ fn only_harmless_uses_leave_a_slice_in_place() {
         ),
         ("", "s = reads(a + 1) + recurs(&a[1], n) + generic(a);", ""),
         ("s = a[0].x + reads(a); if (!a) return;", "", ""),
+        ("", "s = (unsigned long)a % 64;", ""),
+        (
+            "",
+            "auto u = (unsigned long)a; *(float *)u = 1;",
+            ".aligned(32).copied()",
+        ),
         ("", "s = unseen(a);", ".aligned(32).copied()"),
         ("", "keeps(a->x);", ".aligned(32).copied()"),
         ("", "s = first(a);", ".aligned(32).copied()"),

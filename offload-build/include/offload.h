@@ -22,6 +22,9 @@
 /* Before a function: a condition on its integer parameters, which the wrapper checks. */
 #define OFFLOAD_REQUIRES(...) OFFLOAD_MARK_("requires " OFFLOAD_TEXT_(__VA_ARGS__))
 
+/* Before a marked function: it is meant to have no target region, so do not warn of that. */
+#define OFFLOAD_ON_HOST OFFLOAD_MARK_("on_host")
+
 /* After a pointer parameter: how many elements it points to. */
 #define OFFLOAD_LEN(...) OFFLOAD_MARK_("len " OFFLOAD_TEXT_(__VA_ARGS__))
 

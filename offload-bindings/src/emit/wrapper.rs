@@ -133,8 +133,14 @@ fn checks(kernel: &Kernel, check: &Identifier) -> String {
             true => format!("{check}.exactly(&{name}, {measure})?;\n"),
             false => format!("let {name} = {check}.at_least({name}, {measure})?;\n"),
         };
+        let all = || format!("Int::of({name}.len() as i128)");
+        if let copies @ 1.. = pointer.flow.reduced_copies {
+            checks += &format!(
+                "{check}.stacks(&{name}, {label:?}, {}, {copies})?;\n",
+                all()
+            );
+        }
         for reduction in &pointer.reductions {
-            let all = || format!("Int::of({name}.len() as i128)");
             let length = reduction.length.as_ref().map_or_else(all, code);
             for (method, number) in [("reduces", reduced), ("stacks", reduction.copies)] {
                 checks += &format!("{check}.{method}(&{name}, {label:?}, {length}, {number})?;\n");

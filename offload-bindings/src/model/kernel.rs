@@ -112,6 +112,8 @@ pub(crate) struct Flow {
     pub is_said_aligned: bool,
     /// What an attribute of its type promises.
     pub declared_alignment: Option<u64>,
+    /// How many copies of it a thread may make, in a reduction that knows it by another name.
+    pub reduced_copies: usize,
     /// A `declare mapper` may decide how its elements move.
     pub has_mapper: bool,
 }

@@ -40,9 +40,11 @@ struct Site<'b> {
 
 struct Follower<'a, 'u> {
     globals: &'a Globals<'u>,
+    parameter: &'a str,
     is_const: bool,
     /// Each function, name and side that has been followed.
     seen: HashSet<(usize, String, bool)>,
+    has_plain_regions: Option<bool>,
     flow: Flow,
 }
 
@@ -50,8 +52,10 @@ struct Follower<'a, 'u> {
 pub(super) fn of<'u>(name: &str, ty: Type<'u>, body: &Body, globals: &Globals<'u>) -> Flow {
     let mut follower = Follower {
         globals,
+        parameter: name,
         is_const: ty.points_to_const(),
         seen: HashSet::new(),
+        has_plain_regions: None,
         flow: Flow::default(),
     };
     let handle = match ty.is(Kind::Reference) {
@@ -83,8 +87,17 @@ impl<'u> Follower<'_, 'u> {
             .iter()
             .filter(|at| !is_declaration(tokens, **at))
         {
-            if let Some((_, clause)) = body.any_clause_at(at) {
+            if let Some((directive, clause)) = body.any_clause_at(at) {
                 self.flow.is_said_aligned |= clause.name == "aligned";
+                let is_own = (site.function, name) == (0, self.parameter);
+                let length = tokens.before(tokens.skip(at + 1) - 1);
+                if clause.name.ends_with("reduction")
+                    && !is_own
+                    && tokens.at(at + 1) == "["
+                    && length.parse::<u64>().is_err()
+                {
+                    self.flow.reduced_copies = directive.copies().max(self.flow.reduced_copies);
+                }
                 let items = tokens.list(clause.arguments.clone());
                 if items.iter().any(|item| is_based_on(tokens, item, at)) {
                     continue;
@@ -204,7 +217,26 @@ impl<'u> Follower<'_, 'u> {
             }],
         );
         self.flow.drops_const |= self.is_const && is_alias && !tokens.has(ty.clone(), &["const"]);
-        !is_alias && (matches!(handle, Handle::Place(_)) || tokens.text(ty) == "void")
+        !is_alias
+            && (matches!(handle, Handle::Place(_))
+                || tokens.text(ty) == "void"
+                || self.stays_a_number(site))
+    }
+
+    /// Whether nothing in a region could turn an address that has become a number back.
+    fn stays_a_number(&mut self, site: Site) -> bool {
+        let tokens = &site.body.tokens;
+        let may_convert = |at: usize| match tokens.at(at) {
+            "*" | "&" => matches!(tokens.at(at + 1), ")" | ">") || tokens.before(at) == "=",
+            "(" => starts_arguments(tokens, at) && tokens.before(at) != "for",
+            word => matches!(word, "." | "->"),
+        };
+        let is_plain = || {
+            !(0..tokens.len()).any(|at| {
+                site.body.is_in_region(at) && !site.body.is_in_directive(at) && may_convert(at)
+            })
+        };
+        site.on_device && site.function == 0 && *self.has_plain_regions.get_or_insert_with(is_plain)
     }
 
     /// The expression is given to the variable at `at`.
@@ -212,7 +244,8 @@ impl<'u> Follower<'_, 'u> {
         let tokens = &site.body.tokens;
         let is_pointer = matches!(handle, Handle::Pointer(_));
         let is_new = is_word(tokens.at(at)) && is_declaration(tokens, at);
-        if !is_pointer && !(is_new && matches!(tokens.before(at), "&" | "&&")) {
+        let is_reference = is_new && matches!(tokens.before(at), "&" | "&&");
+        if !is_pointer && !is_reference {
             return true;
         }
         let ty = statement_start(tokens, at)..at;

@@ -121,7 +121,7 @@ pub(super) fn passed_types(function: Cursor) -> Vec<Type> {
 pub(super) fn check_places(marks: &Marks) -> Result<()> {
     for (name, parameter) in marks.all() {
         let help = match (name, parameter) {
-            ("safe" | "unsafe" | "requires", Some(_)) => "put it before the function",
+            ("safe" | "unsafe" | "requires" | "on_host", Some(_)) => "put it before the function",
             ("len" | "device", None) => "put it after the name of the pointer that it measures",
             ("infer", None) => "put it before the parameter that holds a length",
             _ => continue,

@@ -125,8 +125,8 @@ pub(crate) fn interface(source: Source, preprocessed: Option<&str>) -> Result<In
             let read = kernel.insert(kernel::read(
                 &mut types, &globals, function, &marks, compiled,
             )?);
-            if stays_on_host(function, read, &globals, compiled) {
-                warn("is marked and takes a pointer, but reaches no target region, so it runs on the host\nhelp: check for a directive that lacks `target`".to_owned());
+            if !marks.has("on_host", None) && stays_on_host(function, read, &globals, compiled) {
+                warn("is marked and takes a pointer, but reaches no target region, so it runs on the host\nhelp: check for a directive that lacks `target`, or add OFFLOAD_ON_HOST if that is meant".to_owned());
             }
         } else if kernel::needs_wrapper(&marks) {
             warn("gets no wrapper for its marks: add OFFLOAD_SAFE or OFFLOAD_UNSAFE".to_owned());

@@ -70,10 +70,7 @@ pub(super) fn reductions(body: &Body, name: &str, scope: Scope) -> Vec<Reduction
             continue;
         };
         enclosing.retain(|(end, _)| at < *end);
-        let levels = ["teams", "parallel", "simd"]
-            .iter()
-            .filter(|word| directive.has(word));
-        let copies = enclosing.last().map_or(0, |outer| outer.1) + levels.count().max(1);
+        let copies = enclosing.last().map_or(0, |outer| outer.1) + directive.copies();
         enclosing.push((directive.statement.end, copies));
         let length = section(tokens, item.start, at, scope)
             .ok()

@@ -5,6 +5,7 @@ use std::ptr::with_exposed_provenance;
 
 const TO_AND_FROM: i64 = 0x3;
 const POINTEE: i64 = 0x10;
+const USE_DEVICE_POINTER: i64 = 0x40;
 const LITERAL: i64 = 0x100;
 const WITH_GAPS: i64 = 0x1000_0000_0000;
 
@@ -34,7 +35,8 @@ impl Section {
     ///
     /// The four are an item of a list that compiled code is passing to the runtime.
     pub(super) unsafe fn new(mut base: usize, begin: usize, size: i64, map_type: i64) -> Self {
-        if map_type & (POINTEE | LITERAL) == POINTEE {
+        // For `use_device_ptr`, the runtime replaces the base with an address on the device.
+        if map_type & (POINTEE | LITERAL | USE_DEVICE_POINTER) == POINTEE {
             // SAFETY: the base of such an item is the pointer's address, which the runtime follows.
             base = unsafe { with_exposed_provenance::<usize>(base).read_unaligned() };
         }

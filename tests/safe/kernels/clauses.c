@@ -184,6 +184,7 @@ OFFLOAD_SAFE void paint(struct box box, int *a, int *b) {
 }
 
 // On the host, since clang takes only a constant length for a GPU.
+OFFLOAD_ON_HOST
 OFFLOAD_SAFE void count_bins(OFFLOAD_INFER size_t n, OFFLOAD_INFER size_t bins,
                              const unsigned *x OFFLOAD_LEN(n), int *h OFFLOAD_LEN(bins)) {
 #pragma omp parallel for reduction(+ : h[0 : bins])

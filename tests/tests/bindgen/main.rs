@@ -1,7 +1,7 @@
 //! Our raw bindings agree with bindgen's. Each item of bindgen's becomes a claim about ours, and
 //! rustc is the judge, so that two spellings of one type count as equal.
 
-use offload_bindings::{Clang, generate, scan};
+use offload_bindings::{Clang, Compiled, Source, generate, scan};
 use offload_tests::{LLVMS, Outcome, llvm, root, run};
 use offload_toolchain::{Llvm, Tool};
 use quote::ToTokens;
@@ -96,7 +96,20 @@ fn ours(llvm: &Llvm, symbols: &[String], change: &str) -> String {
     };
     let mut flags = include_flags(llvm);
     flags.extend(["-fopenmp", change].map(String::from));
-    let interface = scan(clang, root(), Path::new(SOURCE), &flags, symbols, true).unwrap();
+    let interface = {
+        let source = Source {
+            clang,
+            package: root(),
+            path: Path::new(SOURCE),
+            flags: &flags,
+            defined: symbols,
+            compiled: &Compiled {
+                has_marks: true,
+                ..Compiled::default()
+            },
+        };
+        scan(source, None).unwrap()
+    };
     let generated = generate("compared", "", false, &[interface]).unwrap();
     assert_eq!(generated.warnings, [""; 0]);
     let file = syn::parse_file(&generated.code).unwrap();

@@ -226,6 +226,8 @@ fn no_mark_is_ignored() {
         ],
         &[],
     );
+    let meant = forgetful.replace("OFFLOAD_SAFE", "OFFLOAD_SAFE OFFLOAD_ON_HOST");
+    cases.accepts(&[("a.c", &meant), ("b.c", &other)], &[]);
     let shim =
         "void g(int, float *); OFFLOAD_SAFE void f(int n, float *a OFFLOAD_LEN(n)) { g(n, a); }";
     cases.accepts(&[("a.c", shim), ("b.c", &other)], &[]);

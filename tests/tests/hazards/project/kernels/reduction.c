@@ -7,3 +7,5 @@ OFFLOAD_SAFE void count(OFFLOAD_INFER size_t n, float *a) {
   for (size_t i = 0; i < n; i++)
     a[i] += 1;
 }
+
+OFFLOAD_SAFE void count_in_callee(OFFLOAD_INFER size_t n, float *a OFFLOAD_LEN(n)) { count(n, a); }

@@ -90,6 +90,20 @@ OFFLOAD_SAFE int own_memory(int k) {
   return sum;
 }
 
+static int *kept;
+
+// At the end of this scope, the runtime is given a device address as the section's base.
+OFFLOAD_SAFE void fill_through_global(OFFLOAD_INFER int n, int k, int *a OFFLOAD_LEN(n)) {
+  kept = a;
+#pragma omp target data map(kept[0 : k]) use_device_ptr(kept)
+  {
+    int *on_device = kept;
+#pragma omp target is_device_ptr(on_device)
+    for (int i = 0; i < k; i++)
+      on_device[i] = 5;
+  }
+}
+
 OFFLOAD_SAFE void inner_points(OFFLOAD_INFER size_t n, const int *a, int *b) {
   if (n < 3)
     return;
