@@ -61,6 +61,7 @@ impl Error {
             Cause::Runtime => ErrorKind::Runtime,
             Cause::NoDevice => ErrorKind::NoDevice,
             Cause::NoImage => ErrorKind::NoImage,
+            Cause::Environment => ErrorKind::Environment,
             Cause::Transfer => ErrorKind::Transfer,
             Cause::Driver => ErrorKind::Driver,
         };

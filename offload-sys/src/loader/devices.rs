@@ -8,7 +8,7 @@ use super::library::{Image, MAX_DEVICES, best_image};
 use super::process::{DeviceId, OpenDevices};
 use super::register::{all_images, empty_image};
 use super::survey::VENDORS;
-use super::{Cause, Problem, Runtime, alias, cuda, environment, open};
+use super::{Cause, Problem, Runtime, alias, cuda, environment, repairs, settings};
 use offload_gpu::{Gpu, Vendor};
 use std::ffi::c_int;
 
@@ -31,15 +31,15 @@ impl Runtime {
     ) -> Result<(), Problem> {
         // SAFETY: these take no arguments but a C string, and may be called at any time.
         unsafe {
-            // With helper threads, `nowait` from several threads crashes, and so does an early exit.
-            if std::env::var_os("LIBOMP_USE_HIDDEN_HELPER_TASK").is_none() {
-                (self.internals.set_defaults)(c"LIBOMP_USE_HIDDEN_HELPER_TASK=0".as_ptr());
+            // libomp may have read its variables before this loader started.
+            if !settings::wants_helpers() {
+                (self.internals.set_defaults)(settings::NO_HELPERS.as_ptr());
             }
             (self.internals.init)();
         }
         let mut ids = Vec::new();
         if !self.disabled {
-            open::remove_image_files_at_exit();
+            repairs::remove_image_files_at_exit();
             if self.device_count() == 0 {
                 ids = self.open_all(first_use)?;
             } else {

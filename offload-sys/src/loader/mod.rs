@@ -4,7 +4,9 @@
 mod alias;
 mod cuda;
 mod devices;
+mod environ;
 mod environment;
+mod exiting;
 mod exports;
 mod guard;
 mod library;
@@ -17,7 +19,9 @@ mod process;
 mod profiler;
 mod refusal;
 mod register;
+mod repairs;
 mod routines;
+mod settings;
 mod survey;
 
 mod built {
@@ -37,6 +41,7 @@ use devices::FirstUse;
 use offload_gpu::Vendor;
 use open::Internals;
 use process::Process;
+use std::ffi::c_int;
 use std::sync::OnceLock;
 use survey::Survey;
 
@@ -71,10 +76,11 @@ pub fn runtime_for_cpu() -> Result<&'static Runtime, Problem> {
 
 fn runtime_for(first_use: FirstUse) -> Result<&'static Runtime, Problem> {
     static RUNTIME: OnceLock<Result<Runtime, Problem>> = OnceLock::new();
-    let runtime = RUNTIME
-        .get_or_init(|| Runtime::load(first_use))
-        .as_ref()
-        .map_err(Problem::clone)?;
+    let loaded = RUNTIME.get().unwrap_or_else(|| {
+        let _loading = exiting::Loading::begin();
+        RUNTIME.get_or_init(|| Runtime::load(first_use))
+    });
+    let runtime = loaded.as_ref().map_err(Problem::clone)?;
     if runtime.process.has_news() {
         runtime.register_libraries();
     }
@@ -85,7 +91,11 @@ impl Runtime {
     fn load(first_use: FirstUse) -> Result<Self, Problem> {
         let process = Process::get();
         let mut shared = process.exclusive();
+        settings::check()?;
+        let _variables = settings::prepare();
+        let had_libomp = open::has_libomp();
         let (api, internals) = open::open()?;
+        repairs::install(&internals, had_libomp);
         // SAFETY: it only reads a setting.
         let disabled = unsafe { (internals.target_offload_policy)() } == open::POLICY_DISABLED;
         let mut runtime = Self {
@@ -134,6 +144,13 @@ impl Runtime {
     fn watch(&self, ids: &[usize], call: &mut dyn FnMut(&Api)) -> Result<(), Problem> {
         let contexts = ids.iter().filter_map(|id| self.contexts.get(*id)?.as_ref());
         cuda::watch(self.process, contexts, || call(&self.api()))
+    }
+
+    /// `omp_target_disassociate_ptr`, which on its own uses memory that it has freed.
+    pub fn disassociate(&self, host: usize, id: c_int) -> c_int {
+        let (api, host) = (self.api(), std::ptr::without_provenance(host));
+        // SAFETY: the runtime only looks the address up.
+        repairs::holding_deletions(|| unsafe { api.omp_target_disassociate_ptr(host, id) })
     }
 
     /// The API, for a call on a device. No library registers while the result lives, because the

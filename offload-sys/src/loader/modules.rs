@@ -18,7 +18,13 @@ impl Module<'_> {
         Path::new(OsStr::from_bytes(self.name().to_bytes()))
     }
 
-    fn segments(&self, kind: u32) -> impl Iterator<Item = (usize, usize)> {
+    /// What is added to the addresses in its file.
+    pub(super) fn base(&self) -> usize {
+        self.0.dlpi_addr as usize
+    }
+
+    /// The start and length of each segment of one kind.
+    pub(super) fn segments(&self, kind: u32) -> impl Iterator<Item = (usize, usize)> {
         // SAFETY: the dynamic linker gives the address and count of the module's program headers.
         let headers =
             unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
@@ -41,7 +47,7 @@ impl Module<'_> {
             })
     }
 
-    fn contains(&self, address: usize) -> bool {
+    pub(super) fn contains(&self, address: usize) -> bool {
         self.segments(libc::PT_LOAD)
             .any(|(start, len)| (start..start + len).contains(&address))
     }

@@ -61,6 +61,15 @@ impl Internals {
         (self.library.address(name.to_bytes()))
             .map_err(|error| unusable(Path::new(LIBOMPTARGET), &error))
     }
+
+    /// The function that the dynamic linker would give libomptarget for `name`.
+    pub(super) fn as_linked(&self, name: &CStr) -> Option<*const c_void> {
+        // SAFETY: the address is only handed on.
+        let global = unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) };
+        (!global.is_null())
+            .then_some(global.cast_const())
+            .or_else(|| self.symbol(name).ok())
+    }
 }
 
 pub(super) fn open() -> Result<(Api, Internals), Problem> {
@@ -190,32 +199,27 @@ fn install_help() -> String {
     )
 }
 
+fn is_libomp(name: &OsStr) -> bool {
+    name.as_bytes().starts_with(b"libomp.so") || name.as_bytes().starts_with(b"libiomp5.so")
+}
+
+/// Whether the process has loaded libomp.
+pub(super) fn has_libomp() -> bool {
+    let paths = modules::paths();
+    paths
+        .iter()
+        .any(|path| path.file_name().is_some_and(is_libomp))
+}
+
 /// Whether libomp can ask libomptarget how a `nowait` construct is doing. It looks that function up
 /// once, as it starts, and misses it unless libomptarget is what loaded it.
 pub(super) fn libomp_sees_runtime() -> bool {
-    let is_either = |name: &&OsStr| {
-        ["libomptarget.so", "libomp.so", "libiomp5.so"]
-            .iter()
-            .any(|start| name.as_bytes().starts_with(start.as_bytes()))
-    };
+    let is_either =
+        |name: &&OsStr| is_libomp(name) || name.as_bytes().starts_with(b"libomptarget.so");
     let paths = modules::paths();
     let first = paths
         .iter()
         .filter_map(|path| path.file_name())
         .find(is_either);
     first.is_some_and(|name| name.as_bytes().starts_with(b"libomptarget"))
-}
-
-/// The host-offload plugin writes each image that it loads to a file, and leaves it there.
-pub(super) fn remove_image_files_at_exit() {
-    extern "C" fn remove() {
-        for path in modules::paths()
-            .iter()
-            .filter(|path| path.as_os_str().as_bytes().starts_with(b"/tmp/tmpfile_"))
-        {
-            let _ = fs::remove_file(path);
-        }
-    }
-    // SAFETY: `remove` is in a pinned module.
-    unsafe { libc::atexit(remove) };
 }

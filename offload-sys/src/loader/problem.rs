@@ -12,6 +12,8 @@ pub enum Cause {
     NoDevice,
     /// A library has no code for the device.
     NoImage,
+    /// A variable has a value that the runtime cannot work with.
+    Environment,
     /// Memory could not be copied or mapped.
     Transfer,
     /// A GPU's driver failed at its work.

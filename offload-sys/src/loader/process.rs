@@ -4,10 +4,11 @@
 //! a symbol for the others to find. They meet through an ELF note instead.
 
 use super::library::{Library, MAX_DEVICES};
-use super::modules;
+use super::{exiting, modules};
 use crate::Api;
 use offload_gpu::{Gpu, Vendor};
 use std::cell::{Cell, UnsafeCell};
+use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ops::{Deref, DerefMut};
@@ -72,11 +73,22 @@ impl PartialEq for DeviceId {
 /// The note up to its payload, which is the distance from there to the module's pointer.
 const NOTE_HEADER: &[u8; 20] = b"\x08\0\0\0\x08\0\0\0\x01\0\0\0offload\0";
 
+/// Whether a function is in a program or shared library that has a loader.
+pub(super) fn is_beside_a_loader(function: *const c_void) -> bool {
+    let has_note = |notes: &[u8]| notes.windows(NOTE_HEADER.len()).any(|it| it == NOTE_HEADER);
+    let mut found = false;
+    modules::visit(|module| {
+        found |= module.contains(function.addr()) && module.notes().any(has_note);
+    });
+    found
+}
+
 impl Process {
     pub(super) fn get() -> &'static Self {
         static PROCESS: OnceLock<&Process> = OnceLock::new();
         PROCESS.get_or_init(|| {
             modules::pin_self();
+            exiting::watch_main_thread();
             // The outer visit is for its lock, so that two loaders cannot both be first.
             let mut found = None;
             modules::visit(|_| found = found.or_else(|| Some(Self::join())));

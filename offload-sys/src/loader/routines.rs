@@ -25,6 +25,7 @@ pub(super) fn find(name: &CStr) -> Option<*const c_void> {
         b"omp_set_default_device" => set_default_device as _,
         b"omp_get_device_from_uid" => device_from_uid as _,
         b"omp_get_interop_ptr" => interop_pointer as _,
+        b"omp_target_disassociate_ptr" => disassociate as _,
         name => return on_devices(name),
     })
 }
@@ -92,6 +93,10 @@ unsafe extern "C" fn interop_pointer(interop: To, property: c_int, status: *mut 
     }
 }
 
+extern "C" fn disassociate(host: From, device: c_int) -> c_int {
+    translated([device], |[id]| loaded().disassociate(host.addr(), id)).unwrap_or(FAILED)
+}
+
 /// Makes a call with the runtime's numbers for C's. `None` is a failure that has been told.
 fn translated<T, const N: usize>(
     numbers: [c_int; N],
@@ -149,7 +154,6 @@ routines! {
     omp_get_mapped_ptr(pointer: From, device: c_int) -> To, [device], null_mut();
     omp_get_uid_from_device(device: c_int) -> *const c_char, [device], null();
     omp_target_associate_ptr(host: From, target: From, size: usize, offset: usize, device: c_int) -> c_int, [device], FAILED;
-    omp_target_disassociate_ptr(host: From, device: c_int) -> c_int, [device], FAILED;
     omp_target_memset(to: To, value: c_int, size: usize, device: c_int) -> To, [device], null_mut();
     omp_target_memset_async(
         to: To, value: c_int, size: usize, device: c_int, count: c_int, dependences: To

@@ -4,9 +4,10 @@
 //! placeholder for each context, and the real one is opened when the placeholder is first used.
 
 use super::driver::{self, Error, Handle, status};
+use crate::loader::environ;
 use std::cell::Cell;
 use std::collections::BTreeMap;
-use std::ffi::{c_char, c_int, c_uint};
+use std::ffi::{c_int, c_uint};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 #[derive(Default)]
@@ -35,37 +36,16 @@ pub(super) fn last_context() -> Handle {
 
 /// Runs `open`, in which the runtime opens its devices, and keeps their contexts for later.
 pub(in crate::loader) fn defer_contexts(open: impl FnOnce()) {
-    unsafe extern "C" {
-        static mut environ: *const *const c_char;
-    }
     // A stream or an event needs a context, and only variables keep the runtime from making one of
-    // each at once. `setenv` could free the list under a thread that reads it, so it is swapped.
-    let mut list = vec![
-        c"LIBOMPTARGET_NUM_INITIAL_STREAMS=0".as_ptr(),
-        c"LIBOMPTARGET_NUM_INITIAL_EVENTS=0".as_ptr(),
+    // each at once.
+    let none_at_once = [
+        c"LIBOMPTARGET_NUM_INITIAL_STREAMS=0",
+        c"LIBOMPTARGET_NUM_INITIAL_EVENTS=0",
     ];
-    // SAFETY: `environ` is null or a list that ends with null, and both lists live for ever.
-    let (original, longer) = unsafe {
-        let original = environ;
-        let entries = (0..).take_while(|_| !original.is_null());
-        list.extend(
-            entries
-                .map(|index| *original.add(index))
-                .take_while(|entry| !entry.is_null()),
-        );
-        list.push(std::ptr::null());
-        environ = list.leak().as_ptr();
-        (original, environ)
-    };
+    let _variables = environ::Swap::new(&none_at_once, |_| false);
     IS_DEFERRING.set(true);
     open();
     IS_DEFERRING.set(false);
-    // SAFETY: as above. If a driver has added a variable meanwhile, its list stays.
-    unsafe {
-        if environ == longer {
-            environ = original;
-        }
-    }
 }
 
 /// No real context is in the last page of the address space.

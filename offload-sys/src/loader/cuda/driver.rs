@@ -1,5 +1,6 @@
 //! The real driver's functions. libomptarget needs each of them too.
 
+use crate::loader::exiting;
 use offload_gpu::Vendor;
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::sync::LazyLock;
@@ -13,6 +14,7 @@ pub(super) type Handle = usize;
 pub(super) struct Error(pub(super) c_int);
 
 pub(super) const OUT_OF_MEMORY: Error = Error(2);
+const DEINITIALIZED: Error = Error(4);
 pub(super) const INVALID_HANDLE: Error = Error(400);
 const NOT_FOUND: Error = Error(500);
 
@@ -42,6 +44,13 @@ pub(super) fn status(result: Result<(), Error>) -> c_int {
     result.map_or_else(|error| error.0, |()| 0)
 }
 
+fn failure(code: c_int) -> Error {
+    if Error(code) == DEINITIALIZED {
+        exiting::give_way();
+    }
+    Error(code)
+}
+
 macro_rules! functions {
     ($($name:ident($($arg:ident: $type:ty),*);)*) => {$(
         #[allow(non_snake_case, clippy::too_many_arguments)]
@@ -52,7 +61,7 @@ macro_rules! functions {
             // SAFETY: the caller keeps the driver's rules.
             match unsafe { FUNCTION.ok_or(NOT_FOUND)?($($arg),*) } {
                 0 => Ok(()),
-                code => Err(Error(code)),
+                code => Err(failure(code)),
             }
         }
     )*};

@@ -12,7 +12,7 @@ pub(super) use images::set_numbers;
 use super::built::LLVM_MAJOR;
 use super::library::{Library, best_image};
 use super::process::Process;
-use super::{Cause, Problem};
+use super::{Cause, Problem, exiting};
 use driver::{Error, Handle};
 use offload_gpu::Gpu;
 use std::sync::atomic::{AtomicPtr, Ordering};
@@ -119,6 +119,8 @@ impl Context {
         let (context, mut idle_stream) = (driver::open(driver::device(self.gpu.ordinal)?)?, 0);
         // SAFETY: the context is this thread's, and the pointer is to a local.
         unsafe { driver::cuStreamCreate(&mut idle_stream, NON_BLOCKING)? };
+        // The driver has started, so its own exit handler runs after this one.
+        exiting::watch_any_thread();
         Ok(Handles {
             context,
             idle_stream,
