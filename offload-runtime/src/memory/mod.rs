@@ -1,6 +1,7 @@
 //! Memory that stays on a device.
 
 mod buffer;
+mod pages;
 pub(crate) mod raw;
 mod span;
 mod view;

@@ -1,5 +1,6 @@
 //! Owners of the runtime's untyped resources. None of them has a size of zero.
 
+pub(crate) use super::pages::Pages;
 use crate::{Device, Error, ErrorKind, Result};
 use offload_sys::loader::{Cause, Problem};
 use std::ptr;
@@ -71,68 +72,6 @@ impl Drop for Allocation {
     }
 }
 
-/// A range of host addresses that nothing else in the process has.
-pub(crate) struct Pages {
-    mapping: *mut u8,
-    size: usize,
-    start: *mut u8,
-}
-
-impl Pages {
-    /// Addresses with no memory behind them, which can stand for device memory in a `map` clause.
-    pub(crate) fn reserve(bytes: usize, align: usize) -> Result<Self> {
-        Self::new(bytes, align, libc::PROT_NONE)
-    }
-
-    /// A private copy of host memory.
-    ///
-    /// # Safety
-    ///
-    /// `from` has `bytes` readable bytes.
-    pub(crate) unsafe fn copy_of(from: *const u8, bytes: usize, align: usize) -> Result<Self> {
-        let pages = Self::new(bytes, align, libc::PROT_READ | libc::PROT_WRITE)?;
-        // SAFETY: the pages are new, and large enough.
-        unsafe { ptr::copy_nonoverlapping(from, pages.start, bytes) };
-        Ok(pages)
-    }
-
-    fn new(bytes: usize, align: usize, access: i32) -> Result<Self> {
-        // The slack also keeps the address just past the end out of a neighbour.
-        let size = bytes.saturating_add(align);
-        // SAFETY: the kernel chooses the address, so no other mapping is touched.
-        let mapping = unsafe {
-            libc::mmap(
-                ptr::null_mut(),
-                size,
-                access,
-                libc::MAP_PRIVATE | libc::MAP_ANONYMOUS,
-                -1,
-                0,
-            )
-        };
-        if mapping == libc::MAP_FAILED {
-            return Err(out_of_memory(bytes as u128, "the host"));
-        }
-        let mapping = mapping.cast::<u8>();
-        Ok(Self {
-            mapping,
-            size,
-            start: mapping.map_addr(|address| address.next_multiple_of(align)),
-        })
-    }
-
-    pub(crate) fn start(&self) -> *mut u8 {
-        self.start
-    }
-}
-
-impl Drop for Pages {
-    fn drop(&mut self) {
-        // SAFETY: this is the whole of a mapping that only `self` owns.
-        unsafe { libc::munmap(self.mapping.cast(), self.size) };
-    }
-}
-
 /// While it lives, `map` clauses find a host range present on a device, and copy nothing.
 pub(crate) struct Association {
     device: Device,
@@ -170,11 +109,7 @@ impl Association {
 
 impl Drop for Association {
     fn drop(&mut self) {
-        let api = self.device.runtime.api();
-        // SAFETY: the runtime only looks the address up.
-        unsafe {
-            api.omp_target_disassociate_ptr(ptr::without_provenance(self.host), self.device.id)
-        };
+        self.device.runtime.disassociate(self.host, self.device.id);
     }
 }
 
