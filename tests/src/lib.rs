@@ -3,6 +3,7 @@
 mod fake_amd;
 mod fake_gpus;
 mod markdown;
+mod memcheck;
 mod outcome;
 mod project;
 mod script;
@@ -10,6 +11,7 @@ mod script;
 pub use fake_amd::FakeAmd;
 pub use fake_gpus::FakeGpus;
 pub use markdown::Block;
+pub use memcheck::{MEMCHECK, for_memcheck};
 pub use outcome::{Outcome, run};
 pub use project::{Profile, Project};
 pub use script::Script;

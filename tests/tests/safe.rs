@@ -1,6 +1,6 @@
 //! The safe API where `tests/safe` cannot take it alone: another LLVM, and GPUs.
 
-use offload_tests::{FakeGpus, LLVMS, Project, root, run};
+use offload_tests::{FakeGpus, LLVMS, MEMCHECK, Project, for_memcheck, root, run};
 use std::process::Command;
 
 /// A copy of `tests/safe` in a folder of its own.
@@ -34,6 +34,23 @@ fn the_safe_api_works_with_the_newest_llvm() {
     run(test.args(["--test", "calls"]).env("OFFLOAD_DEVICE", "cpu"))
         .ok()
         .says(&["in_place::model::buffers_behave_as_vectors ... ok"]);
+}
+
+#[test]
+fn the_safe_api_makes_no_invalid_access() {
+    // Debian 12's valgrind cannot read clang's DWARF 5.
+    let project = fixture("safe-valgrind")
+        .env("OFFLOAD_ARCH", "cpu")
+        .env("CFLAGS", "-gdwarf-4")
+        .env("CXXFLAGS", "-gdwarf-4");
+    let runner = format!("target.'cfg(unix)'.runner={MEMCHECK:?}");
+    let mut test = project.cargo("test");
+    test.args(["--config", &runner, "--test", "calls"])
+        .env("OFFLOAD_DEVICE", "cpu");
+    run(for_memcheck(&mut test, LLVMS[0])).ok().says(&[
+        "in_place::model::buffers_behave_as_vectors ... ok",
+        "ERROR SUMMARY: 0 errors from 0 contexts (suppressed: 0 from 0)",
+    ]);
 }
 
 const KERNEL: &str = "

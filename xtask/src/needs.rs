@@ -20,6 +20,8 @@ const TEST_PACKAGES: &[&str] = &[
     "openmpi-bin",
     // Bundles.
     "xz-utils",
+    // Invalid accesses, in the runtime too.
+    "valgrind",
 ];
 
 pub(crate) fn of_checks() -> Needs {

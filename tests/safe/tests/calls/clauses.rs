@@ -63,18 +63,8 @@ fn empty_arguments_work_and_disturb_no_mapping() -> Result<()> {
 
 #[test]
 fn host_threads_map_their_own_chunks() -> Result<()> {
-    // libomp's workers keep pointers into a thread whose tasks they ran, so that one must not end.
-    let (sender, receiver) = std::sync::mpsc::channel();
-    std::thread::spawn(move || {
-        let mut a = Vec::from_iter(0..30);
-        let result = kernels::chunks(&device(), &mut a).map(|()| a);
-        sender.send(result).unwrap();
-        drop(sender);
-        loop {
-            std::thread::park();
-        }
-    });
-    let a = receiver.recv().unwrap()?;
+    let mut a = Vec::from_iter(0..30);
+    kernels::chunks(&device(), &mut a)?;
     assert!(a.into_iter().eq((0..30).map(|i| 2 * i)));
     Ok(())
 }
