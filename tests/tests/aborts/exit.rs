@@ -1,8 +1,9 @@
 //! The end of a program whose other threads are still at work.
 
-use crate::{BUILDS, both_llvms, on_cpu, on_gpu};
-use offload_tests::Outcome;
+use crate::{BUILDS, both_llvms, command, on_cpu, on_gpu};
+use offload_tests::{Outcome, root, run, scratch};
 use std::fs;
+use std::process::Command;
 
 #[track_caller]
 fn orderly(outcome: Outcome) -> Outcome {
@@ -48,5 +49,23 @@ fn libomp_leaves_no_file_behind() {
             let name = file.unwrap().file_name();
             assert!(!name.to_string_lossy().starts_with(&start), "{name:?}");
         }
+    }
+}
+
+#[test]
+fn a_tool_hears_of_the_end_unless_threads_are_at_work() {
+    let folder = tempfile::tempdir_in(scratch()).unwrap();
+    let tool = folder.path().join("tool.so");
+    let source = root().join("tests/tests/aborts/tool.c");
+    run(Command::new("cc")
+        .args(["-shared", "-fPIC", "-o"])
+        .args([&tool, &source]))
+    .ok();
+    for variable in ["OMP_TOOL_LIBRARIES", "LD_PRELOAD"] {
+        let with_tool = |args| run(command(&BUILDS[0], &[], args).env(variable, &tool));
+        with_tool("short-threads 2 tasks")
+            .ok()
+            .says(&["tool finished"]);
+        orderly(with_tool("return teams"));
     }
 }
