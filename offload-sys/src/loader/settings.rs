@@ -107,6 +107,19 @@ const RULES: &[Rule] = &[
         "a number from 128 to 16384",
         |value| is_between(value, 128, 16_384),
     ),
+    (
+        &[
+            "LIBOMPTARGET_NUM_INITIAL_STREAMS",
+            "LIBOMPTARGET_NUM_INITIAL_EVENTS",
+        ],
+        "a number up to 16384",
+        |value| is_between(value, 0, 16_384),
+    ),
+    (
+        &["LIBOMPTARGET_SHARED_MEMORY_SIZE"],
+        "a number of bytes up to 1048576",
+        |value| is_between(value, 0, 1 << 20),
+    ),
     (&["LIBOMPTARGET_INFO"], "a number", starts_with_int),
     // From LLVM 22 on, it may also name parts of the runtime.
     (&["LIBOMPTARGET_DEBUG"], "a number", |value| {

@@ -1,7 +1,7 @@
 //! Values of OpenMP's variables that make no sense.
 
 use crate::{both_llvms, command};
-use offload_tests::{LLVMS, Outcome, Project, llvm, run};
+use offload_tests::{FakeGpus, LLVMS, Outcome, Project, llvm, run};
 use std::collections::BTreeSet;
 use std::fs;
 
@@ -73,6 +73,22 @@ fn an_error_names_the_variable_and_what_it_takes() {
             "Error: OpenMP's runtime cannot work with OMP_NUM_THREADS=four\n\
          help: unset OMP_NUM_THREADS, or set it to a number up to 16384, or a list of them",
         ]);
+}
+
+#[test]
+fn counts_that_only_a_gpu_uses_are_errors_too() {
+    for name in [
+        "NUM_INITIAL_STREAMS",
+        "NUM_INITIAL_EVENTS",
+        "SHARED_MEMORY_SIZE",
+    ] {
+        let (gpus, name) = (FakeGpus::h100(), format!("LIBOMPTARGET_{name}"));
+        let mut program = command(both_llvms()[0], &[], "short-threads 1 nowait");
+        program.env("OFFLOAD_DEVICE", "gpu").env(&name, "-1");
+        run(gpus.attach(&mut program))
+            .failed()
+            .says(&[&format!("help: unset {name},")]);
+    }
 }
 
 #[test]
