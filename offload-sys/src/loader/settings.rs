@@ -22,8 +22,8 @@ const RULES: &[Rule] = &[
         &["OMP_NUM_THREADS"],
         "a number up to 16384, or a list of them",
         |value| {
-            let mut items = value.split(',').map(str::trim);
-            items.all(|item| item.is_empty() || is_between(item, 0, MOST_THREADS))
+            let mut items = value.split(',');
+            items.all(|item| trim(item).is_empty() || is_between(item, 0, MOST_THREADS))
         },
     ),
     (
@@ -77,7 +77,7 @@ const RULES: &[Rule] = &[
             "KMP_REDUCTION_BARRIER",
         ],
         "one or two numbers from 1 to 31",
-        |value| value.split(',').all(|item| is_between(item.trim(), 1, 31)),
+        |value| value.split(',').all(|item| is_between(item, 1, 31)),
     ),
     (
         &["KMP_HOT_TEAMS_MAX_LEVEL"],
@@ -127,7 +127,13 @@ const RULES: &[Rule] = &[
     }),
 ];
 
+/// libomp passes over spaces and tabs, but not over the `\r` of a file from Windows.
+fn trim(text: &str) -> &str {
+    text.trim_matches([' ', '\t'])
+}
+
 fn is_between(text: &str, least: u64, most: u64) -> bool {
+    let text = trim(text);
     let is_in_range = text
         .parse()
         .is_ok_and(|number| (least..=most).contains(&number));
@@ -149,12 +155,13 @@ fn split_number(text: &str) -> (&str, &str) {
 
 /// What C++'s `stoi` takes without throwing.
 fn starts_with_int(text: &str) -> bool {
+    let text = trim(text);
     is_int(split_number(text.strip_prefix(['-', '+']).unwrap_or(text)).0)
 }
 
 /// The bytes in a size such as `64M`, or `None` if libomp would only warn of the text.
 fn size(text: &str, default_unit: usize) -> Option<usize> {
-    let (digits, suffix) = split_number(text);
+    let (digits, suffix) = split_number(trim(text));
     let unit = match suffix.trim_start().bytes().next() {
         None => default_unit,
         Some(letter) => {
@@ -182,7 +189,10 @@ fn fits_in_memory(bytes: usize) -> bool {
 pub(super) fn check() -> Result<(), Problem> {
     for (names, expected, is_survived) in RULES {
         for name in *names {
-            if let Some(value) = environment::variable(name).filter(|value| !is_survived(value)) {
+            let value = std::env::var_os(name).unwrap_or_default();
+            let value = value.to_string_lossy();
+            if !value.trim().is_empty() && !is_survived(&value) {
+                let value = value.escape_debug();
                 return Err(Problem::new(
                     Cause::Environment,
                     format!("OpenMP's runtime cannot work with {name}={value}"),

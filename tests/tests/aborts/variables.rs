@@ -46,7 +46,9 @@ fn blank_variables_count_as_unset() {
 fn nonsense_in_any_variable_works_or_is_an_error() {
     let (all, huge) = (all_names(), "99999999999999999999999");
     for build in both_llvms() {
-        for value in ["abc", "0", "-1", "2", "1.5", ",", "1000T", "/no/file", huge] {
+        for value in [
+            "abc", "0", "-1", "2", "1.5", ",", "1000T", "/no/file", "2\r", huge,
+        ] {
             // All have the value at first, and each that an error names is then left out.
             let mut names = all.clone();
             // It names no device then, and `devices.rs` tests that.
