@@ -6,6 +6,8 @@ use crate::{Device, Pod, Result};
 use std::marker::PhantomData;
 use std::ptr;
 
+const WIDEST_VECTOR: usize = 64;
+
 /// An array in a device's memory. A kernel takes it in place of a slice, and nothing is copied.
 ///
 /// ```
@@ -59,8 +61,15 @@ impl<T: Pod> DeviceBuffer<T> {
         let bytes = usize::try_from(bytes).map_err(|_| raw::out_of_memory(bytes, device))?;
         let mut storage = None;
         if bytes > 0 {
-            let allocation = Allocation::new(device, bytes, align_of::<T>())?;
-            let stand_in = Pages::reserve(bytes, align_of::<T>())?;
+            // With this, no kernel's `aligned` clause makes a call copy it. A GPU's blocks have more.
+            let align = align_of::<T>().max(WIDEST_VECTOR);
+            let asked = if device.is_gpu() {
+                align_of::<T>()
+            } else {
+                align
+            };
+            let allocation = Allocation::new(device, bytes, asked)?;
+            let stand_in = Pages::reserve(bytes, align)?;
             // SAFETY: both sides are new, and outlive the association.
             let _association =
                 unsafe { Association::new(device, stand_in.start(), allocation.start(), bytes)? };
