@@ -4,12 +4,13 @@
 //! first fault and not of its consequences.
 
 use crate::model::{
-    Identifier, Interface, Kernel, Layout, NotPod, Parameter, Role, Section, Use, Uses,
+    Identifier, Interface, Kernel, Layout, MappedItem, NotPod, Parameter, Role, Section, Use, Uses,
 };
 use offload_toolchain::{Diagnostic, Result};
 use std::collections::HashMap;
 
 const SHIM: &str = "pass each array as a pointer parameter of its own, through a flat C function that rebuilds the struct (see docs/kernels.md)";
+const ONE_VALUE: &str = "give each macro in it one value on both sides, with `define` or `flag`, or pass the value as a parameter";
 
 pub(crate) fn refuse<T>(problem: impl Into<String>, help: impl Into<String>) -> Result<T> {
     Err(Diagnostic::new(problem).help(help))
@@ -168,8 +169,23 @@ pub(crate) fn sides(host: &Kernel, device: &Kernel) -> Result<()> {
                 "the host and the device disagree on the {problem} of `{}`",
                 ours.name.label()
             ),
-            "give each macro in it one value on both sides, with `define` or `flag`, or pass the value as a parameter",
+            ONE_VALUE,
         );
+    }
+    Ok(())
+}
+
+/// Checks that a device's code is compiled for the sections that the host maps.
+pub(crate) fn mapped_items(host: &[MappedItem], device: &[MappedItem]) -> Result<()> {
+    for ours in host.chunk_by(|a, b| a.function == b.function) {
+        let theirs = Vec::from_iter(device.iter().filter(|it| it.function == ours[0].function));
+        if ours.len() == theirs.len()
+            && let Some((item, _)) = ours.iter().zip(theirs).find(|(a, b)| a != b)
+        {
+            let MappedItem { function, text, .. } = item;
+            let problem = format!("the host and the device disagree on `{text}`, in `{function}`");
+            return refuse(problem, ONE_VALUE);
+        }
     }
     Ok(())
 }

@@ -48,10 +48,12 @@ pub fn compare_sides(source: Source, preprocessed: &Path) -> Result<()> {
         flags: &flags,
         ..source
     })?;
-    for (symbol, host) in read::kernels(source)? {
-        if let Some((_, device)) = on_device.iter().find(|(known, _)| *known == symbol) {
+    for (symbol, host, our_items) in read::kernels(source)? {
+        if let Some((_, device, their_items)) = on_device.iter().find(|it| it.0 == symbol) {
             let blame = format!("{}: cannot wrap `{symbol}`", source.path.display());
-            check::sides(&host, device).map_err(|error| error.context(blame))?;
+            check::sides(&host, device)
+                .and_then(|()| check::mapped_items(&our_items, their_items))
+                .map_err(|error| error.context(blame))?;
         }
     }
     Ok(())

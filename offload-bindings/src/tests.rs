@@ -438,14 +438,18 @@ fn only_harmless_uses_leave_a_slice_in_place() {
         (
             "",
             "auto u = (unsigned long)a; *(float *)u = 1;",
-            ".aligned(32).copied()",
+            ".aligned(32).overwritten()",
         ),
         ("", "s = unseen(a);", ".aligned(32).copied()"),
         ("", "keeps(a->x);", ".aligned(32).copied()"),
-        ("", "s = first(a);", ".aligned(32).copied()"),
-        ("", "const P *both[] = {a, a};", ".aligned(32).copied()"),
+        ("", "s = first(a);", ".aligned(32).overwritten()"),
+        (
+            "",
+            "const P *both[] = {a, a};",
+            ".aligned(32).overwritten()",
+        ),
         ("", "s = *(const int *)a;", ".aligned(32).copied()"),
-        ("", "const P *p = n ? a : 0;", ".aligned(32).copied()"),
+        ("", "const P *p = n ? a : 0;", ".aligned(32).overwritten()"),
         ("", "*(float *)a->w = 1;", ".aligned(32).overwritten()"),
         ("", "(float &)a->x = 1;", ".aligned(32).overwritten()"),
         (

@@ -134,17 +134,9 @@ fn checks(kernel: &Kernel, check: &Identifier) -> String {
             false => format!("let {name} = {check}.at_least({name}, {measure})?;\n"),
         };
         let all = || format!("Int::of({name}.len() as i128)");
-        if let copies @ 1.. = pointer.flow.reduced_copies {
-            checks += &format!(
-                "{check}.stacks(&{name}, {label:?}, {}, {copies})?;\n",
-                all()
-            );
-        }
-        for reduction in &pointer.reductions {
-            let length = reduction.length.as_ref().map_or_else(all, code);
-            for (method, number) in [("reduces", reduced), ("stacks", reduction.copies)] {
-                checks += &format!("{check}.{method}(&{name}, {label:?}, {length}, {number})?;\n");
-            }
+        for length in &pointer.reductions {
+            let length = length.as_ref().map_or_else(all, code);
+            checks += &format!("{check}.reduces(&{name}, {label:?}, {length}, {reduced})?;\n");
         }
     }
     for limit in &kernel.limits {

@@ -11,6 +11,8 @@ pub struct Compiled {
     pub includes_marks: bool,
     /// Whether a clause uses a `declare mapper`.
     pub has_mappers: bool,
+    /// Whether it has a lambda.
+    pub has_lambdas: bool,
     /// Whether a region takes a lambda that holds references.
     pub maps_references: bool,
     /// Whether clang knows a section of a `target update` to have gaps.

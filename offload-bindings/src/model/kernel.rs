@@ -86,17 +86,19 @@ pub(crate) struct Pointer {
     pub named: Vec<Section>,
     /// The run-time lengths of the rows that sections count, for an array of variable arrays.
     pub rows: Vec<Bound>,
-    pub reductions: Vec<Reduction>,
+    /// How many elements each of its reductions copies. `None` stands for all.
+    pub reductions: Vec<Option<Bound>>,
     pub usage: Use,
     pub flow: Flow,
 }
 
-#[derive(PartialEq, Deserialize, Serialize)]
-pub(crate) struct Reduction {
-    /// How many elements it copies. `None` stands for all.
-    pub length: Option<Bound>,
-    /// How many copies one thread has at a time.
-    pub copies: usize,
+/// An item of a clause that maps data, as one side's compile sees it.
+#[derive(PartialEq)]
+pub(crate) struct MappedItem {
+    pub function: String,
+    pub text: String,
+    /// The value of each constant in it, and the text of each function.
+    pub meanings: Vec<String>,
 }
 
 /// What becomes of a pointer, in its function and in those that it is handed to.
@@ -106,14 +108,12 @@ pub(crate) struct Flow {
     pub escapes: bool,
     /// One such use is outside the regions.
     pub escapes_on_host: bool,
-    /// One is a cast that drops its `const`.
+    /// One may drop its `const`.
     pub drops_const: bool,
     /// An `aligned` clause names it.
     pub is_said_aligned: bool,
     /// What an attribute of its type promises.
     pub declared_alignment: Option<u64>,
-    /// How many copies of it a thread may make, in a reduction that knows it by another name.
-    pub reduced_copies: usize,
     /// A `declare mapper` may decide how its elements move.
     pub has_mapper: bool,
 }

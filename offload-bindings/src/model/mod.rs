@@ -9,7 +9,7 @@ mod types;
 pub use compiled::{Compiled, Reach};
 pub(crate) use expression::{Bound, Expression, Integer, Operator, Step, Variable};
 pub(crate) use kernel::{
-    Flow, Kernel, Limit, Memory, Parameter, Pointer, Reduction, Role, Rule, Section, Use, Uses,
+    Flow, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section, Use, Uses,
 };
 pub(crate) use names::{Identifier, Names, is_primitive};
 pub(crate) use types::{BitField, Definition, Field, Layout, NotPod, Repr, Shape, Signature, Type};

@@ -63,12 +63,6 @@ impl Directive {
         self.is_target() && !["data", "enter", "exit", "update"].contains(&self.word(1))
     }
 
-    /// How many copies of a reduction's item it gives one thread.
-    pub(super) fn copies(&self) -> usize {
-        let levels = ["teams", "parallel", "simd"].into_iter();
-        levels.filter(|word| self.has(word)).count().max(1)
-    }
-
     fn is_standalone(&self) -> bool {
         let word = self.word(usize::from(self.is_target() || self.word(0) == "ordered"));
         (STANDALONE.contains(&word) && !self.is_region())

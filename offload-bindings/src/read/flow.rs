@@ -40,7 +40,6 @@ struct Site<'b> {
 
 struct Follower<'a, 'u> {
     globals: &'a Globals<'u>,
-    parameter: &'a str,
     is_const: bool,
     /// Each function, name and side that has been followed.
     seen: HashSet<(usize, String, bool)>,
@@ -52,7 +51,6 @@ struct Follower<'a, 'u> {
 pub(super) fn of<'u>(name: &str, ty: Type<'u>, body: &Body, globals: &Globals<'u>) -> Flow {
     let mut follower = Follower {
         globals,
-        parameter: name,
         is_const: ty.points_to_const(),
         seen: HashSet::new(),
         has_plain_regions: None,
@@ -87,17 +85,8 @@ impl<'u> Follower<'_, 'u> {
             .iter()
             .filter(|at| !is_declaration(tokens, **at))
         {
-            if let Some((directive, clause)) = body.any_clause_at(at) {
+            if let Some((_, clause)) = body.any_clause_at(at) {
                 self.flow.is_said_aligned |= clause.name == "aligned";
-                let is_own = (site.function, name) == (0, self.parameter);
-                let length = tokens.before(tokens.skip(at + 1) - 1);
-                if clause.name.ends_with("reduction")
-                    && !is_own
-                    && tokens.at(at + 1) == "["
-                    && length.parse::<u64>().is_err()
-                {
-                    self.flow.reduced_copies = directive.copies().max(self.flow.reduced_copies);
-                }
                 let items = tokens.list(clause.arguments.clone());
                 if items.iter().any(|item| is_based_on(tokens, item, at)) {
                     continue;
@@ -105,10 +94,15 @@ impl<'u> Follower<'_, 'u> {
             }
             let on_device = site.on_device || body.is_in_region(at);
             if !self.is_harmless(Site { on_device, ..site }, at..at + 1, handle, site) {
-                self.flow.escapes = true;
-                self.flow.escapes_on_host |= !on_device;
+                self.escape(on_device);
+                self.flow.drops_const |= self.is_const;
             }
         }
+    }
+
+    fn escape(&mut self, on_device: bool) {
+        self.flow.escapes = true;
+        self.flow.escapes_on_host |= !on_device;
     }
 
     /// Widens the expression at `span` until its use is known. `whole` is its function's site.
@@ -151,8 +145,9 @@ impl<'u> Follower<'_, 'u> {
                 (Place(ty), _, _) if ty.is(Kind::Array) => (span, Pointer(ty.inner())),
                 (Pointer(ty), "*", _) if is_prefix => (left, Place(ty)),
                 (_, ")", _) if is_prefix => {
-                    let ty = tokens.inside(tokens.skip_back(span.start));
-                    return self.is_harmless_cast(site, ty, handle);
+                    let open = tokens.skip_back(span.start);
+                    let cast = [tokens.inside(open), open..span.end];
+                    return self.is_harmless_cast(site, cast, handle, whole);
                 }
                 (Pointer(_), "++" | "--", _) => (left, handle),
                 (Pointer(_), _, "+" | "-") => {
@@ -174,7 +169,9 @@ impl<'u> Follower<'_, 'u> {
                 | (Pointer(_), ";" | "{" | "}", ";" | ")") => return site.on_device,
                 (Place(_), _, _) if !self.globals.has_references() => return true,
                 (_, "=", ";" | ",") => return self.is_kept_locally(whole, span.start - 2, handle),
-                (_, "(" | ",", ")" | ",") => return self.is_passed_on(site, span.start, handle),
+                (_, "(" | ",", ")" | ",") => {
+                    return self.is_passed_on(site, span.start, handle, whole);
+                }
                 (Place(_), "return", ";") => return !site.returns_reference,
                 (Place(_), _, _) => return true,
                 (Pointer(_), _, _) => return false,
@@ -205,22 +202,26 @@ impl<'u> Follower<'_, 'u> {
         }
     }
 
-    /// `ty` is the text of the type that the expression is cast to.
-    fn is_harmless_cast(&mut self, site: Site, ty: Range<usize>, handle: Handle) -> bool {
-        let tokens = &site.body.tokens;
-        let is_alias = tokens.has(
-            ty.clone(),
-            &[if let Handle::Place(_) = handle {
-                "&"
-            } else {
-                "*"
-            }],
-        );
-        self.flow.drops_const |= self.is_const && is_alias && !tokens.has(ty.clone(), &["const"]);
-        !is_alias
-            && (matches!(handle, Handle::Place(_))
-                || tokens.text(ty) == "void"
-                || self.stays_a_number(site))
+    /// `ty` is the text of the type that the expression is cast to, and `span` that of the result.
+    fn is_harmless_cast(
+        &mut self,
+        site: Site,
+        [ty, span]: [Range<usize>; 2],
+        handle: Handle<'u>,
+        whole: Site,
+    ) -> bool {
+        let (tokens, is_place) = (&site.body.tokens, matches!(handle, Handle::Place(_)));
+        if tokens.has(ty.clone(), &[if is_place { "&" } else { "*" }]) {
+            self.escape(site.on_device);
+            // It can still be followed far enough to see that it stays `const`.
+            return self.is_const
+                && tokens.has(ty, &["const"])
+                && self.is_harmless(site, span, handle, whole);
+        }
+        let name = tokens.before(ty.end);
+        let is_number = ["char", "short", "int", "long", "bool", "_Bool"].contains(&name)
+            || (self.globals.ty(name)).is_some_and(|it| matches!(it.kind(), Kind::Integer { .. }));
+        is_place || name == "void" || (is_number && self.stays_a_number(site))
     }
 
     /// Whether nothing in a region could turn an address that has become a number back.
@@ -255,7 +256,6 @@ impl<'u> Follower<'_, 'u> {
         if !tokens.has(ty.clone(), &["auto"]) && is_pointer {
             let is_plain = tokens.has(ty.clone(), &["*"]);
             if !is_plain || (self.is_const && !tokens.has(ty, &["const"])) {
-                self.flow.drops_const |= is_plain;
                 return false;
             }
         }
@@ -264,7 +264,7 @@ impl<'u> Follower<'_, 'u> {
     }
 
     /// The expression at `at` is an item of a list in brackets.
-    fn is_passed_on(&mut self, site: Site, at: usize, handle: Handle<'u>) -> bool {
+    fn is_passed_on(&mut self, site: Site, at: usize, handle: Handle<'u>, whole: Site) -> bool {
         let (tokens, is_place) = (&site.body.tokens, matches!(handle, Handle::Place(_)));
         let Some(open) = tokens
             .opener(at)
@@ -275,12 +275,16 @@ impl<'u> Follower<'_, 'u> {
         let callee = name_before(tokens, open);
         let name = tokens.at(callee);
         if name.ends_with("_cast") {
-            return self.is_harmless_cast(site, callee + 2..open - 1, handle);
-        }
-        if ON_BYTES.contains(&name) || !site.body.declarations(name).is_empty() {
-            return is_place || ON_BYTES.contains(&name);
+            let cast = [callee + 2..open - 1, callee..tokens.skip(open)];
+            return self.is_harmless_cast(site, cast, handle, whole);
         }
         let position = tokens.list(open + 1..at).len();
+        if ON_BYTES.contains(&name) {
+            return is_place || !self.is_const || position > 0 || name == "memcmp";
+        }
+        if !site.body.declarations(name).is_empty() {
+            return is_place;
+        }
         let mut is_known = is_place;
         for function in self.globals.find(name) {
             let parameter = function.declared_parameters().get(position).copied();
@@ -289,7 +293,11 @@ impl<'u> Follower<'_, 'u> {
                 continue;
             }
             if !self.enter(site, function, position, handle) {
-                return false;
+                // Copying a buffer for each function in another file would cost too much.
+                if !parameter.is_some_and(|it| it.ty().points_to_const()) {
+                    return false;
+                }
+                self.escape(site.on_device);
             }
             is_known = true;
         }
@@ -322,7 +330,6 @@ impl<'u> Follower<'_, 'u> {
             && !self.globals.has_references()
             && !ty.points_to_const()
         {
-            self.flow.drops_const = true;
             return false;
         }
         if self

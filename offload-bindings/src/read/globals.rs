@@ -1,7 +1,7 @@
 //! The names that a source declares outside its functions.
 
 use super::libclang::{Cursor, Kind, Node, Type};
-use std::cell::OnceCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
 /// Each name's declarations, with the scopes that they are in.
@@ -12,6 +12,8 @@ pub(super) struct Globals<'u> {
     is_cxx: bool,
     /// Most functions never need it.
     index: OnceCell<Index<'u>>,
+    /// What `callees` has found in each definition, since marked functions share theirs.
+    pub mentioned: RefCell<HashMap<usize, Vec<Cursor<'u>>>>,
 }
 
 impl<'u> Globals<'u> {
@@ -20,6 +22,7 @@ impl<'u> Globals<'u> {
             root,
             is_cxx: !root.name().ends_with(".c"),
             index: OnceCell::new(),
+            mentioned: RefCell::default(),
         }
     }
 

@@ -8,7 +8,7 @@ use super::marks::{Mark, Marks};
 use super::pointer::Surroundings;
 use super::reach::Reach;
 use super::types::Types;
-use super::{escapes, layout, limits, miscompiled, pointer};
+use super::{callees, escapes, lambdas, layout, limits, pointer};
 use crate::check::{self, refuse};
 use crate::model::{Bound, Compiled, Kernel, Limit, Names, Parameter, Role};
 use offload_toolchain::{Diagnostic, Result};
@@ -45,7 +45,7 @@ pub(super) fn read<'u>(
     let body = Body::new(&function.printed());
     check_signature(function, marks)
         .and_then(|()| escapes::check(function, &body, globals))
-        .and_then(|()| miscompiled::check_lambdas(function, &body, globals, compiled))
+        .and_then(|()| lambdas::check(function, &body, globals, compiled))
         .map_err(blame(function, function))?;
 
     let (cursors, mut names) = (function.parameters(), Names::default());
@@ -67,6 +67,9 @@ pub(super) fn read<'u>(
         scope,
         reach: &reach,
         has_mappers: compiled.has_mappers,
+        may_write_references: globals.has_references()
+            && cursors.iter().any(|it| it.ty().points_to_const())
+            && (callees::with_classes(function, globals).into_iter()).any(Cursor::may_drop_const),
     };
 
     let (mut parameters, mut limits, passed) = (Vec::new(), Vec::new(), passed_types(function));

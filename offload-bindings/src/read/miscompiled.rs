@@ -1,14 +1,12 @@
 //! OpenMP that clang accepts and then gets wrong.
 
-use super::body::Body;
-use super::changes::is_written;
-use super::directive::{Directive, directive};
+use super::directive::directive;
 use super::globals::Globals;
+use super::lambdas::{by_reference, captures_by_reference};
 use super::lexer::{Tokens, is_word};
-use super::libclang::{Cursor, Kind};
 use crate::model::Compiled;
-use offload_toolchain::{Diagnostic, Result};
-use std::ops::Range;
+use offload_toolchain::Diagnostic;
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 /// A line of the user's that will be miscompiled.
@@ -20,14 +18,11 @@ pub(super) struct Finding {
     pub is_guess: bool,
 }
 
-fn by_reference() -> Diagnostic {
-    Diagnostic::new("a region uses a lambda that was made outside it and captures by reference, so clang would lose its writes or leave it a host address")
-        .help("capture by value with `[=]`, or make the lambda inside the region")
-}
-
 /// Reads a preprocessed source, which alone shows what a `metadirective` could have become.
 pub(super) fn find(preprocessed: &str, globals: &Globals, compiled: &Compiled) -> Vec<Finding> {
     let (mut findings, mut file, mut next, mut is_system) = (Vec::new(), "", 1, false);
+    // The syntax tree is not searched for local variables.
+    let mut constants = HashSet::new();
     for text in preprocessed.lines().map(str::trim_start) {
         let marker = text
             .strip_prefix("# ")
@@ -49,10 +44,13 @@ pub(super) fn find(preprocessed: &str, globals: &Globals, compiled: &Compiled) -
             });
         };
         if is_system {
+        } else if let Some(name) = declared_constant(text) {
+            constants.insert(name);
         } else if text.starts_with("#pragma omp ") {
             let tokens = Tokens::new(&format!("{text}\n;"));
-            if let Some(problem) = of_directive(&tokens, &directive(&tokens, 0), globals, compiled)
-            {
+            let is_constant =
+                |word: &str| constants.contains(word) || globals.constant(word).is_some();
+            if let Some(problem) = of_directive(&tokens, &is_constant, globals, compiled) {
                 add(problem.note(text), false);
             }
         } else if compiled.maps_references && text.contains('&') && text.contains('[') {
@@ -63,6 +61,17 @@ pub(super) fn find(preprocessed: &str, globals: &Globals, compiled: &Compiled) -
         }
     }
     findings
+}
+
+/// The name that a line declares as `constexpr`, or as `const` with a literal for its value.
+fn declared_constant(line: &str) -> Option<&str> {
+    let line = line.strip_prefix("static ").unwrap_or(line);
+    let (left, value) = line.strip_prefix("const")?.split_once('=')?;
+    let value = value.trim().strip_suffix(';')?;
+    let is_literal = ["true", "false"].contains(&value) || value.parse::<i64>().is_ok();
+    let is_fixed = (left.starts_with("expr ") && !value.contains('['))
+        || (left.starts_with(' ') && is_literal);
+    left.split_whitespace().last().filter(|_| is_fixed)
 }
 
 /// Undoes the escapes in the name of a line marker.
@@ -83,10 +92,11 @@ fn unquote(name: &str) -> PathBuf {
 
 fn of_directive(
     tokens: &Tokens,
-    directive: &Directive,
+    is_constant: &dyn Fn(&str) -> bool,
     globals: &Globals,
     compiled: &Compiled,
 ) -> Option<Diagnostic> {
+    let directive = directive(tokens, 0);
     let line = directive.line.clone();
     let is_variable = |at: usize| {
         let word = tokens.at(at);
@@ -97,7 +107,7 @@ fn of_directive(
                 "float", "double",
             ]
             .contains(&word)
-            && globals.constant(word).is_none()
+            && !is_constant(word)
             && globals.ty(word).is_none()
     };
     let is_dynamic = |at: usize| match (tokens.at(at), tokens.at(at + 1)) {
@@ -108,7 +118,9 @@ fn of_directive(
         let inside = tokens.inside(at);
         let stride =
             (tokens.colon(inside.clone())).and_then(|first| tokens.colon(first + 1..inside.end));
-        stride.is_some_and(|colon| !["", "1"].contains(&tokens.text(colon + 1..inside.end)))
+        let is_one =
+            |text| ["", "1"].contains(&text) || globals.constant(text).is_some_and(|it| it.0 == 1);
+        stride.is_some_and(|colon| !is_one(tokens.text(colon + 1..inside.end)))
             // `a[::2]` has both colons in one token.
             || (tokens.at(at + 1) == "::" && !is_word(tokens.at(at + 2)))
     };
@@ -139,101 +151,4 @@ fn of_directive(
         ),
         _ => None,
     }
-}
-
-/// Whether a lambda that captures by reference starts at `at`.
-fn captures_by_reference(tokens: &Tokens, at: usize) -> bool {
-    let follows_operand = matches!(tokens.before(at), ")" | "]")
-        || (is_word(tokens.before(at)) && tokens.before(at) != "return");
-    tokens.at(at) == "["
-        && !follows_operand
-        && (tokens.list(tokens.inside(at)).iter()).any(|item| tokens.at(item.start) == "&")
-}
-
-/// Refuses a marked function that takes a lambda with references into a region.
-pub(super) fn check_lambdas(
-    function: Cursor,
-    body: &Body,
-    globals: &Globals,
-    compiled: &Compiled,
-) -> Result<()> {
-    let tokens = &body.tokens;
-    if !compiled
-        .reach(&function.symbol())
-        .is_some_and(|reach| reach.maps_references)
-    {
-        return Ok(());
-    }
-    for at in body
-        .host_code()
-        .filter(|at| captures_by_reference(tokens, *at))
-    {
-        let open = tokens.find(at, &["{"]);
-        let lambda = at..tokens.skip(open);
-        let name = Some(tokens.at(at.wrapping_sub(2))).filter(|_| tokens.before(at) == "=");
-        let uses = name.map(|name| {
-            Vec::from_iter(
-                body.mentions(name)
-                    .iter()
-                    .copied()
-                    .filter(|used| *used > at),
-            )
-        });
-        let only_called = uses
-            .as_ref()
-            .filter(|uses| uses.iter().all(|used| tokens.at(used + 1) == "("));
-        let is_right = match only_called {
-            Some(uses) if !uses.iter().any(|used| body.is_in_region(*used)) => true,
-            Some(_) => only_reads_numbers(function, body, globals, &lambda),
-            // One that has a directive runs on the host.
-            None => {
-                tokens.has(lambda.clone(), &["#"]) || is_given_to_the_library(body, globals, at)
-            }
-        };
-        if !is_right {
-            return Err(by_reference().note(tokens.text(at..open)));
-        }
-    }
-    Ok(())
-}
-
-/// Whether the lambda at `at` is an argument of a function in a system header, such as `std::sort`.
-fn is_given_to_the_library(body: &Body, globals: &Globals, at: usize) -> bool {
-    let callee = body
-        .tokens
-        .opener(at)
-        .map_or("", |open| body.tokens.before(open));
-    globals.find(callee).next().is_some() && globals.find(callee).all(Cursor::is_in_system_header)
-}
-
-/// Whether all that a lambda does with the variables outside it is to read numbers.
-fn only_reads_numbers(
-    function: Cursor,
-    body: &Body,
-    globals: &Globals,
-    lambda: &Range<usize>,
-) -> bool {
-    let (tokens, parameters) = (&body.tokens, function.parameters());
-    lambda
-        .clone()
-        .filter(|at| is_word(tokens.at(*at)) && *at >= tokens.skip(lambda.start))
-        .all(|at| {
-            let name = tokens.at(at);
-            let (parameter, declarations) = (
-                parameters.iter().find(|p| p.name() == name),
-                body.declarations(name),
-            );
-            let is_own = declarations
-                .iter()
-                .any(|it| (lambda.start..=at).contains(it));
-            let outside = declarations.iter().filter(|it| **it < lambda.start);
-            let is_captured = !is_own && (parameter.is_some() || outside.clone().next().is_some());
-            let is_followed = matches!(tokens.at(at + 1), "[" | "->" | "(")
-                || parameter.is_some_and(|p| p.ty().is(Kind::Pointer) || p.ty().is(Kind::Array))
-                || outside
-                    .clone()
-                    .any(|it| matches!(tokens.before(*it), "*" | "restrict" | "__restrict"));
-            !is_captured
-                || !(is_followed || is_written(body, globals, parameter.map(|p| p.ty()), at))
-        })
 }

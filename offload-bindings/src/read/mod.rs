@@ -1,6 +1,7 @@
 //! The reader of C and C++: it fills the model from what libclang knows of a source.
 
 mod body;
+mod callees;
 mod calls;
 mod changes;
 pub(crate) mod comments;
@@ -11,6 +12,7 @@ mod expression;
 mod flow;
 mod globals;
 mod kernel;
+mod lambdas;
 mod launch;
 mod layout;
 mod lexer;
@@ -20,13 +22,14 @@ mod marks;
 mod miscompiled;
 mod pointer;
 mod reach;
+mod sides;
 mod types;
 mod usage;
 
 pub use libclang::Clang;
 
 use crate::check::refuse;
-use crate::model::{Compiled, Function, Interface, Kernel, Promise};
+use crate::model::{Compiled, Function, Interface, Kernel, MappedItem, Promise};
 use globals::Globals;
 use libclang::{Cursor, Node, TranslationUnit};
 use marks::Marks;
@@ -110,18 +113,7 @@ pub(crate) fn interface(source: Source, preprocessed: Option<&str>) -> Result<In
         let mut warn = |problem| interface.warnings.push(format!("`{name}` {problem}"));
         let mut kernel = None;
         if is_marked {
-            let mut own = findings.extract_if(.., |it| function.has_line(&it.file, it.line));
-            if let Some(Finding {
-                file,
-                line,
-                problem,
-                ..
-            }) = own.find(|it| !it.is_guess)
-            {
-                return Err(
-                    problem.context(format!("{}:{line}: cannot wrap `{name}`", file.display()))
-                );
-            }
+            refuse_findings(function, &globals, &mut findings)?;
             let read = kernel.insert(kernel::read(
                 &mut types, &globals, function, &marks, compiled,
             )?);
@@ -169,8 +161,34 @@ pub(crate) fn interface(source: Source, preprocessed: Option<&str>) -> Result<In
     Ok(interface)
 }
 
-/// The kernels that can be read in a device's preprocessed text, by their symbols.
-pub(crate) fn kernels(source: Source) -> Result<Vec<(String, Kernel)>> {
+/// Fails if a marked function, or one that it may call, has a line that will be miscompiled.
+fn refuse_findings<'u>(
+    function: Cursor<'u>,
+    globals: &Globals<'u>,
+    findings: &mut Vec<Finding>,
+) -> Result<()> {
+    if findings.is_empty() {
+        return Ok(());
+    }
+    let all = callees::reachable(function, globals);
+    let is_reached = |it: &mut Finding| all.iter().any(|f| f.has_line(&it.file, it.line));
+    match findings.extract_if(.., is_reached).find(|it| !it.is_guess) {
+        Some(Finding {
+            file,
+            line,
+            problem,
+            ..
+        }) => {
+            let (file, name) = (file.display(), function.name());
+            Err(problem.context(format!("{file}:{line}: cannot wrap `{name}`")))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The kernels that can be read in a device's preprocessed text, with their symbols and
+/// what they map.
+pub(crate) fn kernels(source: Source) -> Result<Vec<(String, Kernel, Vec<MappedItem>)>> {
     // The device's headers have errors when they are read as the host's.
     let (unit, mut kernels) = (source.parse()?, Vec::new());
     let (mut types, globals) = (types::Types::default(), Globals::new(unit.root()));
@@ -182,7 +200,8 @@ pub(crate) fn kernels(source: Source) -> Result<Vec<(String, Kernel)>> {
             && let Ok(kernel) =
                 kernel::read(&mut types, &globals, function, &marks, source.compiled)
         {
-            kernels.push((function.symbol(), kernel));
+            let items = sides::mapped_items(function, &globals);
+            kernels.push((function.symbol(), kernel, items));
         }
     }
     Ok(kernels)

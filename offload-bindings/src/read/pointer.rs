@@ -18,6 +18,8 @@ pub(super) struct Surroundings<'a, 'u> {
     pub scope: Scope<'a, 'u>,
     pub reach: &'a Reach<'a, 'u>,
     pub has_mappers: bool,
+    /// Whether a cast may write through a reference to `const`, which `flow` does not follow far.
+    pub may_write_references: bool,
 }
 
 /// The type of the elements of `parameter`, and its model. `len` is its `OFFLOAD_LEN`.
@@ -99,11 +101,12 @@ pub(super) fn read<'u>(
     let mut reductions = reductions(body, name, scope);
     if !rows.is_empty() {
         // Their sections count rows and not elements, so each is taken to copy the whole slice.
-        reductions
-            .iter_mut()
-            .for_each(|reduction| reduction.length = None);
+        reductions.fill(None);
     }
     let mut flow = flow::of(name, ty, body, scope.globals);
+    if is_const && around.may_write_references {
+        (flow.escapes, flow.escapes_on_host, flow.drops_const) = (true, true, true);
+    }
     flow.has_mapper = around.has_mappers && innermost(element).is(Kind::Record);
     flow.declared_alignment = declared_alignment(parameter, element, scope);
     let pointer = Pointer {

@@ -4,7 +4,7 @@ use super::body::Body;
 use super::directive::{Clause, Directive};
 use super::expression::{Reading, Scope};
 use super::lexer::Tokens;
-use crate::model::{Bound, Reduction, Section, Uses};
+use crate::model::{Bound, Section, Uses};
 use std::collections::HashMap;
 use std::ops::Range;
 
@@ -53,31 +53,25 @@ pub(super) fn is_based_on(tokens: &Tokens, item: &Range<usize>, at: usize) -> bo
         && (next >= item.end || matches!(tokens.at(next), "[" | "->" | "."))
 }
 
-/// Each section of `name` that a reduction copies, in regions too.
-pub(super) fn reductions(body: &Body, name: &str, scope: Scope) -> Vec<Reduction> {
+/// The length of each section of `name` that a reduction copies, in regions too.
+pub(super) fn reductions(body: &Body, name: &str, scope: Scope) -> Vec<Option<Bound>> {
     let (tokens, mut reductions) = (&body.tokens, Vec::new());
-    // Where each enclosing reduction ends, and how many copies a thread has up to there.
-    let mut enclosing = Vec::<(usize, usize)>::new();
     for &at in body.mentions(name) {
         let clause = body
             .any_clause_at(at)
             .filter(|(_, c)| c.name.ends_with("reduction"));
-        let Some((directive, clause)) = clause else {
+        let Some((_, clause)) = clause else {
             continue;
         };
         let mut items = tokens.list(clause.arguments.clone()).into_iter();
         let Some(item) = items.find(|item| tokens.past(item.start, &["(", "*"]) == at) else {
             continue;
         };
-        enclosing.retain(|(end, _)| at < *end);
-        let copies = enclosing.last().map_or(0, |outer| outer.1) + directive.copies();
-        enclosing.push((directive.statement.end, copies));
         let length = section(tokens, item.start, at, scope)
             .ok()
             .map(|it| it.length);
-        let reduction = Reduction { length, copies };
-        if !reductions.contains(&reduction) {
-            reductions.push(reduction);
+        if !reductions.contains(&length) {
+            reductions.push(length);
         }
     }
     reductions

@@ -3,14 +3,15 @@
 //! They only say how work is shared out, so the nearest good value gives the same result. A wrapper
 //! refuses those that it can compute; this serves the rest, and raw calls.
 
-use super::{places, rest_of_line};
+use super::{places, replace_lines};
 
 /// Each function's name or its start, the position of its argument, and the comparison and the
 /// constant that find a bad value.
-const GUARDED: [(&str, usize, &str, i32); 3] = [
+const GUARDED: [(&str, usize, &str, i32); 4] = [
     ("__kmpc_for_static_init_", 8, "eq", 0),
     ("__kmpc_taskloop", 9, "eq", 0),
     ("__kmpc_push_num_threads", 2, "sgt", 4096),
+    ("omp_set_num_threads", 0, "sgt", 4096),
 ];
 
 /// libomp runs the wrong iterations for `schedule(simd: static, n)` unless `n` is a power of two.
@@ -19,31 +20,26 @@ const STATIC: &str = "i32 33";
 
 /// `ir` is of the host, or of the host-offload device.
 pub(crate) fn guard(ir: String) -> String {
-    const CALL: &str = "\n  call void @__kmpc_";
-    let (mut guarded, mut copied) = (String::new(), 0);
-    for start in places(&ir, CALL).map(|place| place + 1) {
-        let line = rest_of_line(&ir, start);
-        if let Some(lines) = guard_call(line, start) {
-            guarded.extend([&ir[copied..start], &lines]);
-            copied = start + line.len();
-        }
-    }
-    if copied == 0 {
-        ir
-    } else {
-        guarded + &ir[copied..]
-    }
+    const CALLS: [&str; 3] = [
+        "\n  call void @__kmpc_",
+        "\n  call void @omp_set_",
+        "\n  invoke void @omp_set_",
+    ];
+    let mut starts = Vec::from_iter(CALLS.iter().flat_map(|call| places(&ir, call)));
+    starts.sort_unstable();
+    replace_lines(&ir, starts.iter().map(|place| place + 1), guard_call).unwrap_or(ir)
 }
 
 /// `unique` is a number that no other line has.
 fn guard_call(line: &str, unique: usize) -> Option<String> {
-    let callee = &line["  call void @".len()..];
+    let callee = line.split_once('@')?.1;
     let (_, position, test, limit) = GUARDED.iter().find(|it| callee.starts_with(it.0))?;
     let ((head, arguments), good) = (line.split_once('(')?, limit.max(&1));
     let (arguments, tail) = arguments.split_once(')')?;
     let mut arguments = Vec::from_iter(arguments.split(", "));
-    let (ty, value) = arguments.get(*position)?.split_once(' ')?;
-    if arguments[2] == SIMD_STATIC && callee.starts_with(GUARDED[0].0) {
+    let argument = arguments.get(*position)?;
+    let (ty, value) = (argument.split_once(' ')?.0, argument.rsplit_once(' ')?.1);
+    if callee.starts_with(GUARDED[0].0) && arguments[2] == SIMD_STATIC {
         arguments[2] = STATIC;
     } else if value.parse().is_ok_and(|constant: i32| constant <= 4096) {
         return None;

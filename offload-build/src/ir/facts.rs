@@ -33,6 +33,7 @@ pub(crate) fn of_host_ir(ir: &str) -> Compiled {
     Compiled {
         has_marks: !annotations.is_empty(),
         has_mappers: contains(ir, ".omp_mapper."),
+        has_lambdas: contains(ir, "\n%class.anon"),
         maps_references: !by_reference.is_empty(),
         has_gaps,
         // Clang 19 leaves no trace of a stride.

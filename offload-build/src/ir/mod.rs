@@ -3,7 +3,9 @@
 pub(crate) mod calls;
 pub(crate) mod clause_values;
 pub(crate) mod facts;
+pub(crate) mod gpu_chunks;
 pub(crate) mod host_info;
+pub(crate) mod large_locals;
 pub(crate) mod names;
 pub(crate) mod summary;
 pub(crate) mod symbols;
@@ -41,6 +43,23 @@ fn places(text: &str, needle: &str) -> impl Iterator<Item = usize> {
 fn rest_of_line(text: &str, start: usize) -> &str {
     let rest = &text[start..];
     &rest[..find(rest.as_bytes(), "\n").unwrap_or(rest.len())]
+}
+
+/// `text` with new lines for some of those at `starts`, which are in order. `None` is no change.
+fn replace_lines(
+    text: &str,
+    starts: impl IntoIterator<Item = usize>,
+    replace: impl Fn(&str, usize) -> Option<String>,
+) -> Option<String> {
+    let (mut replaced, mut copied) = (String::new(), 0);
+    for start in starts {
+        let line = rest_of_line(text, start);
+        if let Some(lines) = replace(line, start) {
+            replaced.extend([&text[copied..start], &lines]);
+            copied = start + line.len();
+        }
+    }
+    (copied > 0).then(|| replaced + &text[copied..])
 }
 
 /// The lines that start with `prefix`.

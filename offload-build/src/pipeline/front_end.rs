@@ -6,7 +6,7 @@ use super::{Module, Parts, backend, bindings, driver};
 use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, inputs, value};
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
-use crate::ir::{clause_values, host_info, symbols};
+use crate::ir::{clause_values, gpu_chunks, host_info, large_locals, symbols};
 use crate::resolve::{Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
 use std::collections::BTreeSet;
@@ -277,6 +277,11 @@ impl FrontEnd {
     }
 }
 
+/// Keeps code that runs on the processor from what would end the program.
+fn for_libomp(ir: String) -> String {
+    large_locals::move_to_heap(clause_values::guard(ir))
+}
+
 impl CompileForHost {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         let (ir, files, regions) = self.front_end.run_for_host(job)?;
@@ -288,7 +293,7 @@ impl CompileForHost {
         };
         job.store(&self.summary, &summary)?;
         job.store_words(&self.files_read, &files)?;
-        job.write(&self.ir, clause_values::guard(ir))
+        job.write(&self.ir, for_libomp(ir))
     }
 }
 
@@ -330,9 +335,9 @@ impl CompileForDevice {
         job.write(
             &self.ir,
             if self.is_gpu {
-                ir
+                gpu_chunks::guard(ir)
             } else {
-                clause_values::guard(ir)
+                for_libomp(ir)
             },
         )
     }

@@ -1,14 +1,14 @@
 //! The checks that a wrapper makes before anything touches the device.
 
-use super::{Argument, Int, stack};
+use super::{Argument, Int};
 use crate::{Error, ErrorKind, Pod, Result};
 use std::ops::Range;
 
 /// An integer's name, its value, and the slice whose length it is.
 type Value<'a> = (&'a str, i128, Option<&'a str>);
 
-/// A thread has a copy for each of `teams`, `parallel` and `simd`, and Rust's threads have 2 MiB.
-/// With this limit, a call that works on one such thread works on any machine.
+/// Each thread has a copy for each of `teams`, `parallel` and `simd`. With this limit, a call that
+/// works on a few cores has enough memory on many.
 const REDUCTION_BYTES: usize = 256 << 10;
 
 /// libomp starts as many threads as a clause asks for, and aborts when the system refuses one.
@@ -124,40 +124,6 @@ impl<'a> Check<'a> {
         }
     }
 
-    /// Checks that the stacks in use have room for `copies` of `length` elements.
-    pub fn stacks<T: Pod>(
-        &self,
-        _: &Argument<T>,
-        name: &str,
-        length: Int,
-        copies: usize,
-    ) -> Result<()> {
-        self.fit_stacks(
-            name,
-            length.0.unwrap_or(0) as usize * size_of::<T>() * copies,
-        )
-    }
-
-    fn fit_stacks(&self, name: &str, bytes: usize) -> Result<()> {
-        let (whose, room, help) = match (stack::own_room(), stack::workers_room()) {
-            (room, _) if room < bytes => (
-                "this thread's stack has",
-                room,
-                "call it from a thread with a larger stack",
-            ),
-            (_, room) if room < bytes => (
-                "the stacks of OpenMP's threads have",
-                room,
-                "raise OMP_STACKSIZE",
-            ),
-            _ => return Ok(()),
-        };
-        let message = format!(
-            "a `reduction` needs {bytes} bytes for copies of `{name}`, but {whose} room for {room}"
-        );
-        Err(self.error(message, "", format!("{help}, or reduce fewer elements")))
-    }
-
     /// Checks the length of a reduction against the limit for every machine. `arrays` is how many
     /// arguments the function reduces.
     pub fn reduces<T: Pod>(
@@ -172,7 +138,7 @@ impl<'a> Check<'a> {
             Ok(length) if (0..=most as i128).contains(&length) => Ok(()),
             length => Err(self.error(
                 format!(
-                    "a `reduction` copies `{name}` to each thread's stack, which has room for {most} elements, but its length {}",
+                    "a `reduction` gives each thread a copy of `{name}`, with room for {most} elements, but its length {}",
                     length.map_or_else(str::to_owned, |length| format!("is {length}"))
                 ),
                 "",

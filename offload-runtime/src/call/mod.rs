@@ -4,7 +4,6 @@ mod argument;
 mod check;
 mod int;
 mod loan;
-mod stack;
 
 pub(crate) use argument::Seal;
 pub use argument::{Argument, DeviceInput, DeviceOutput, Input, Output};

@@ -4,6 +4,7 @@
 //! argument is recognised by the unused addresses around that argument.
 
 use super::Mirror;
+use crate::memory::pages;
 use crate::{Error, ErrorKind};
 use offload_sys::loader::{Construct, Section};
 use std::cell::Cell;
@@ -12,6 +13,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The map types of what is passed by value, and of a pointer's own bytes.
 const NOT_DATA: i64 = 0x100 | 0x4000;
+const TO_OR_FROM: i64 = 0x3;
 
 /// Where one argument is, as the C code sees it.
 pub(crate) struct Extent {
@@ -138,20 +140,40 @@ fn ask(construct: Construct, question: &dyn Fn(&[Arc<Extents>]) -> bool) -> bool
     answer
 }
 
+fn arguments(
+    calls: &[Arc<Extents>],
+    construct: Construct,
+) -> impl Iterator<Item = (&Extents, &Extent)> + Clone {
+    (calls.iter())
+        .filter(move |call| call.device == construct.device)
+        .flat_map(|call| call.arguments.iter().map(move |extent| (&**call, extent)))
+}
+
 /// The arguments that a section may be of. Views of one buffer, in several calls, may overlap.
 fn owners<'a>(
     calls: &'a [Arc<Extents>],
     construct: Construct,
     section: &'a Section,
 ) -> impl Iterator<Item = (&'a Extents, &'a Extent)> + Clone {
-    let all = (calls.iter())
-        .filter(move |call| call.device == construct.device)
-        .flat_map(|call| call.arguments.iter().map(move |extent| (&**call, extent)));
+    let all = arguments(calls, construct);
     let is_named = all.clone().any(|(_, it)| it.address == section.base);
     all.filter(move |(_, extent)| match is_named {
         true => extent.address == section.base,
         false => extent.touches(section),
     })
+}
+
+/// For a section that is copied and is in no memory at all, the nearest argument that the host may
+/// have offset so far.
+fn origin<'a>(
+    calls: &'a [Arc<Extents>],
+    construct: Construct,
+    section: &Section,
+) -> Option<(&'a Extents, &'a Extent)> {
+    let nearest = arguments(calls, construct)
+        .filter(|(_, it)| it.territory.start < it.address && section.map_type & TO_OR_FROM != 0)
+        .min_by_key(|(_, it)| it.address.abs_diff(section.begin))?;
+    (!pages::exist(section.begin..end(section))).then_some(nearest)
 }
 
 pub(super) fn admits(construct: Construct, sections: &[Section]) -> bool {
@@ -165,7 +187,13 @@ pub(super) fn admits(construct: Construct, sections: &[Section]) -> bool {
             // A kernel might read what a refused one did not write. Mappings must still end.
             return !construct.is_region || holders.any(|(call, _)| call.refusal.get().is_none());
         }
-        let refused = owners.inspect(|(call, extent)| call.refuse(extent.error(section)));
+        let is_unowned = owners.clone().next().is_none();
+        let culprits = owners.chain(
+            is_unowned
+                .then(|| origin(calls, construct, section))
+                .flatten(),
+        );
+        let refused = culprits.inspect(|(call, extent)| call.refuse(extent.error(section)));
         refused.count() == 0
     };
     ask(construct, &|calls| {

@@ -2,7 +2,7 @@
 
 mod buffer;
 pub(crate) mod isolated;
-mod pages;
+pub(crate) mod pages;
 pub(crate) mod raw;
 mod span;
 mod view;

@@ -41,6 +41,16 @@ impl Regions {
     }
 }
 
+/// Whether the process has mapped all of these addresses.
+pub(crate) fn exist(addresses: std::ops::Range<usize>) -> bool {
+    // SAFETY: the first only reads a constant, and the second only looks the addresses up.
+    unsafe {
+        let start = addresses.start & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
+        let (start, bytes) = (ptr::without_provenance_mut(start), addresses.end - start);
+        libc::msync(start, bytes, libc::MS_ASYNC) == 0
+    }
+}
+
 /// New addresses with no memory behind them.
 fn map(size: usize) -> Option<usize> {
     let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;

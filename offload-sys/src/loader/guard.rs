@@ -24,8 +24,13 @@ pub(super) struct KernelArgs {
     mappers: *const Option<Mapper>,
     trip_count: u64,
     flags: u64,
+    teams: [u32; 3],
 }
 
+/// A GPU's loops step by teams times threads, which must fit in an `int`.
+const MOST_TEAMS: u32 = 1 << 20;
+/// What a region without `teams` asks for.
+const NO_TEAMS: i32 = -1;
 const NOWAIT: u64 = 1;
 const DEFAULT_DEVICE: i64 = -1;
 const LAUNCHED: i32 = 0;
@@ -129,6 +134,13 @@ pub(super) unsafe extern "C" fn launch(
         let leaves_team = runtime.slots[id] == Slot::Cpu && runtime.api.omp_in_parallel() != 0;
         if admitted.must_wait() || leaves_team || !runtime.can_defer {
             (*args).flags &= !NOWAIT;
+        }
+        let mut teams = teams;
+        let is_shared_out = (*args).trip_count > 0 && teams != NO_TEAMS;
+        if is_shared_out && runtime.slots[id] != Slot::Cpu && (*args).teams[0] > MOST_TEAMS {
+            // `num_teams` is only a limit, and a team with no iteration has nothing to do.
+            (*args).teams[0] = (*args).trip_count.min(MOST_TEAMS.into()) as u32;
+            teams = (*args).teams[0] as i32;
         }
         let use_list =
             |list: MapList| ((*args).types, (*args).mappers) = (list.types, list.mappers);

@@ -37,7 +37,6 @@ pub use observer::{Construct, MapEvent, MapObserver, set_map_observer};
 pub use problem::{Cause, Problem};
 pub use process::ApiLock;
 pub use refusal::catch_refusal;
-pub use routines::worker_stack_size;
 pub use survey::Slot;
 
 use crate::Api;

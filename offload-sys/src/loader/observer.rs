@@ -121,7 +121,7 @@ impl Admitted {
                 if (observer.is_resident)(construct, section) {
                     // It has nothing to copy, and may read its bounds from the elements.
                     self.mappers.get_or_insert_with(|| list.mappers())[index] = None;
-                } else if section.size > 0 && (observer.wants)(device, &[*section]) {
+                } else if section.size > 0 {
                     // SAFETY: the runtime would make the same call.
                     let all = unsafe { mappers::expand(mapper, section) };
                     if !(observer.admits)(construct, &all) {

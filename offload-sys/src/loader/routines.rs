@@ -55,13 +55,6 @@ macro_rules! original {
 }
 pub(super) use original;
 
-/// The bytes of stack that each of libomp's threads has.
-pub fn worker_stack_size() -> usize {
-    let original = original!(kmp_get_stacksize_s() -> usize);
-    // SAFETY: it only reads a setting.
-    unsafe { original() }
-}
-
 extern "C" fn count() -> c_int {
     loaded().view().0.tell_count() as c_int
 }

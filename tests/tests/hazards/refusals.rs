@@ -100,6 +100,16 @@ fn miscompilations_are_errors_if_marked_and_otherwise_warnings() {
             "for_each(n, [&](int i) { a[i] = 1; });".to_owned(),
             "capture by value",
         ),
+        (
+            "static void g(int n, float *a) { @target update from(a[0 : n / 2 : 2])$ } static void h(int n, float *a) { g(n, a); }\n",
+            format!("{REGION} h(n, a);"),
+            "with no stride",
+        ),
+        (
+            "template <class T> void g(int n, T *a) { auto set = [&](int i) { a[i] = 1; }; @target map(a[0:n])$ set(0); }\n",
+            "g(n, a);".to_owned(),
+            "capture by value",
+        ),
     ];
     let right = [
         (
@@ -108,7 +118,17 @@ fn miscompilations_are_errors_if_marked_and_otherwise_warnings() {
                 "@metadirective when(user={{condition(BIG > 0)}}: target map(a[0:n])) default(parallel for)$ {each} a[i] = 1;"
             ),
         ),
+        (
+            "",
+            format!(
+                "\nconstexpr bool big = true;@metadirective when(user={{condition(big)}}: target map(a[0:n])) default(parallel for)$ {each} a[i] = 1;"
+            ),
+        ),
         ("", format!("{REGION} @target update from(a[0 : n : 1])$")),
+        (
+            "enum { ONE = 1 };",
+            format!("{REGION} @target update from(a[0 : n : ONE])$"),
+        ),
         (
             FOR_EACH,
             "auto set = [&] { a[0] = 0; }; set(); for_each(n, [=](int i) { a[i] = 1; });"
@@ -126,6 +146,37 @@ fn miscompilations_are_errors_if_marked_and_otherwise_warnings() {
         for (prelude, body) in &right {
             cases.accepts(&[("k.cpp", &both(prelude, body)[0])], &[]);
         }
+    }
+}
+
+#[test]
+fn a_lambda_with_a_pointer_must_not_be_in_another() {
+    let cases = Cases::new("nested", LLVMS[0]);
+    let prelude = format!("{FOR_EACH} template <class F> void on_host(F f) {{ f(0); }}");
+    let source = |inner: &str, rest: &str| {
+        let body = format!("auto inner = [=](int i) {{ {inner} }}; {rest}");
+        both(&prelude, &body)[0].clone()
+    };
+    for rest in [
+        "auto outer = [=](int i) { inner(i); }; @target map(a[0:n])$ outer(0);",
+        "for_each(n, [=](int i) { inner(i); });",
+    ] {
+        let outcome = cases.build("wrong", &[("k.cpp", &source("a[i] = 1;", rest))], &[]);
+        outcome
+            .failed()
+            .says(&["cannot wrap `f`", "make `inner` inside"]);
+    }
+    for (inner, rest) in [
+        (
+            "return n - 1 - i;",
+            "for_each(n, [=](int i) { a[inner(i)] = 1; });",
+        ),
+        (
+            "a[i] = 1;",
+            "on_host([=](int i) { inner(i); }); for_each(n, inner);",
+        ),
+    ] {
+        cases.accepts(&[("k.cpp", &source(inner, rest))], &[]);
     }
 }
 
@@ -158,6 +209,16 @@ fn the_sides_must_agree_on_extents_and_types() {
             &format!("disagree on the {what} of `a`"),
             "one value on both sides",
         ]);
+    }
+    for bound in ["n * TILE", "n * WIDTH", "tiles(n)"] {
+        let text = format!(
+            "#ifndef TILE\n#define TILE 4\n#endif\nenum {{ WIDTH = TILE }}; int tiles(int n) {{ return n * TILE; }}
+             static void g(int n, float *a) {{ @target map(a[0:{bound}])$ for (int i = 0; i < {bound}; i++) a[i] = 1; }}
+             OFFLOAD_SAFE void f(int n, float *a OFFLOAD_LEN(n * 4)) {{ g(n, a); }}"
+        );
+        let outcome = cases.build("wrong", &[("k.c", &text)], &[tile]).failed();
+        outcome.says(&["disagree on `a[0:", "in `g`", "one value on both sides"]);
+        cases.accepts(&[("k.c", &text)], &[("DEVICE_FLAG", "-DOTHER")]);
     }
     cases.accepts(&[("k.c", &source("", "", "n"))], &[tile]);
     cases.accepts(&[("k.c", &source(on_gpu, "", "n"))], &[gpu]);

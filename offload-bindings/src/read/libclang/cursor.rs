@@ -244,6 +244,15 @@ impl<'u> Cursor<'u> {
         format!("{}:{line}", file.display())
     }
 
+    /// Whether a definition has a cast that may drop `const`.
+    pub(crate) fn may_drop_const(self) -> bool {
+        let (text, mut casts) = (self.printed(), self.unit.unqualifying_casts().iter());
+        // Clang says nothing of a named cast, or of one in a template.
+        text.contains("const_cast<")
+            || (text.starts_with("template") && (text.contains(" &)") || text.contains(" *)&")))
+            || casts.any(|(file, line)| self.has_line(file, *line))
+    }
+
     /// Whether a definition has this line, of a file that is named as in [`place`](Self::place).
     pub(crate) fn has_line(self, file: &Path, line: u32) -> bool {
         let end = call!(

@@ -8,6 +8,7 @@ pub(super) use cursor::{Cursor, Node};
 pub(super) use ty::{Kind, Type};
 
 use offload_toolchain::{Diagnostic, Result};
+use std::cell::OnceCell;
 use std::ffi::{CStr, CString, OsString};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -37,6 +38,7 @@ pub(super) struct TranslationUnit {
     index: ffi::Handle,
     handle: ffi::Handle,
     cwd: PathBuf,
+    unqualifying_casts: OnceCell<Vec<(PathBuf, u32)>>,
 }
 
 /// Calls libclang with values that belong to a unit which is still alive.
@@ -74,6 +76,7 @@ impl TranslationUnit {
             index,
             handle: ptr::null_mut(),
             cwd: cwd.to_owned(),
+            unqualifying_casts: OnceCell::new(),
         };
         let options = INCOMPLETE | if bodies { 0 } else { SKIP_FUNCTION_BODIES };
         // SAFETY: the index is new, and `pointers` are C strings that outlive the call.
@@ -131,6 +134,19 @@ impl TranslationUnit {
         })
     }
 
+    /// The line of each of C's casts that drops a qualifier, whatever its type is called.
+    fn unqualifying_casts(&self) -> &[(PathBuf, u32)] {
+        self.unqualifying_casts.get_or_init(|| {
+            let mut lines = Vec::new();
+            let texts = self.diagnostics(|it| {
+                lines.push(self.line_of(call!(self, getDiagnosticLocation(it))));
+                true
+            });
+            let all = lines.into_iter().zip(texts);
+            (all.filter(|it| it.1.contains("cast from ")).map(|it| it.0)).collect()
+        })
+    }
+
     /// A location's file, relative to the package where it can be, and its line.
     fn line_of(&self, location: ffi::Location) -> (PathBuf, u32) {
         let mut file = std::mem::MaybeUninit::uninit();
@@ -147,7 +163,7 @@ impl TranslationUnit {
         )
     }
 
-    fn diagnostics(&self, is_wanted: impl Fn(ffi::Handle) -> bool) -> Vec<String> {
+    fn diagnostics(&self, mut is_wanted: impl FnMut(ffi::Handle) -> bool) -> Vec<String> {
         let describe = |number| {
             let diagnostic = call!(self, getDiagnostic(self.handle, number));
             let text = is_wanted(diagnostic)
@@ -225,6 +241,8 @@ fn command_line(clang: Clang, cwd: &Path, source: &Path, args: &[String]) -> Res
         "-Wno-error",
         "-Wignored-attributes",
         "-Wno-error=ignored-attributes",
+        "-Wcast-qual",
+        "-Wno-error=cast-qual",
     ];
     line.extend(warnings.map(OsString::from));
     line.extend(["-fparse-all-comments", "-resource-dir"].map(OsString::from));

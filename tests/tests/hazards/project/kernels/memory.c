@@ -2,6 +2,7 @@
 #include <offload.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 // The volatile keeps the compiler from folding what it has been promised.
 #define MISALIGNMENT(p, bytes) ({ volatile uintptr_t address = (uintptr_t)(p); address % (bytes); })
@@ -57,6 +58,13 @@ void scribble_elsewhere(const int *a);
 SCRIBBLES(casts, , ((int *)a)[0] = -1)
 SCRIBBLES(casts_a_copy, , const int *p = &a[0]; *(int *)p = -1)
 SCRIBBLES(casts_in_callee, , hand_on(a))
+typedef int *pointer;
+SCRIBBLES(casts_a_sum, , int *p = (int *)(1 + a); p[-1] = -1)
+SCRIBBLES(casts_by_typedef, , ((pointer)a)[0] = -1)
+SCRIBBLES(casts_a_number, , int *p = (int *)(uintptr_t)a; p[0] = -1)
+SCRIBBLES(casts_twice, , *(int *)(const void *)a = -1)
+SCRIBBLES(casts_by_union, , union { const int *in; int *out; } u = {a}; u.out[0] = -1)
+SCRIBBLES(casts_silently, , memset(a, 255, sizeof(int)))
 SCRIBBLES(casts_in_another_file, , scribble_elsewhere(a))
 SCRIBBLES(casts_on_host, scribble_on_host(a), )
 
@@ -86,4 +94,14 @@ OFFLOAD_SAFE void bump_bags(OFFLOAD_INFER int n, Bag *a) {
 #pragma omp target map(a[0 : n])
   for (int i = 0; i < n; i++)
     a[i].items[0]++;
+}
+
+typedef struct { int *items, count; } List;
+#pragma omp declare mapper(List l) map(l, l.items[0 : l.count])
+
+OFFLOAD_SAFE void bump_list(OFFLOAD_INFER int n, int k, int *a OFFLOAD_LEN(n)) {
+  List list = {a, k};
+#pragma omp target map(list)
+  for (int i = 0; i < list.count; i++)
+    list.items[i]++;
 }

@@ -1,5 +1,6 @@
-// Clause values that libomp aborts on.
+// Clause values that a runtime aborts or overflows on.
 #include <offload.h>
+#include <omp.h>
 
 OFFLOAD_SAFE void in_chunks(OFFLOAD_INFER int n, int chunk, int *a) {
 #pragma omp target teams distribute parallel for map(a[0 : n]) num_teams(2) dist_schedule(static, chunk)
@@ -35,4 +36,37 @@ void count_in_chunks(int n, int chunk, int *a);
 
 OFFLOAD_SAFE void in_hidden_chunks(OFFLOAD_INFER int n, int chunk, int *a OFFLOAD_LEN(n)) {
   count_in_chunks(n, chunk, a);
+}
+
+OFFLOAD_SAFE void in_huge_shares(OFFLOAD_INFER int n, int k, int *a) {
+#pragma omp target teams distribute parallel for map(a[0 : n]) dist_schedule(static, k)
+  for (int i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target teams distribute map(a[0 : n]) num_teams(2) dist_schedule(static, k)
+  for (unsigned i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target parallel for map(a[0 : n]) num_threads(4) schedule(static, k)
+  for (int i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target parallel for map(a[0 : n]) num_threads(4) schedule(dynamic, k)
+  for (int i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target parallel for map(a[0 : n]) num_threads(4) schedule(static, (long)k << 32)
+  for (long i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target teams distribute parallel for map(a[0 : n]) num_teams(k)
+  for (int i = 0; i < n; i++)
+    a[i]++;
+}
+
+OFFLOAD_SAFE int threads_after_asking(int k) {
+  int threads;
+#pragma omp target map(from : threads)
+  {
+    int before = omp_get_max_threads();
+    omp_set_num_threads(k);
+    threads = omp_get_max_threads();
+    omp_set_num_threads(before);
+  }
+  return threads;
 }
