@@ -48,11 +48,11 @@ pub fn compare_sides(source: Source, preprocessed: &Path) -> Result<()> {
         flags: &flags,
         ..source
     })?;
-    for (symbol, host, our_items) in read::kernels(source)? {
-        if let Some((_, device, their_items)) = on_device.iter().find(|it| it.0 == symbol) {
-            let blame = format!("{}: cannot wrap `{symbol}`", source.path.display());
-            check::sides(&host, device)
-                .and_then(|()| check::mapped_items(&our_items, their_items))
+    for host in read::kernels(source)? {
+        if let Some(device) = on_device.iter().find(|it| it.symbol == host.symbol) {
+            let blame = format!("{}: cannot wrap `{}`", host.place, host.symbol);
+            check::sides(&host.kernel, &device.kernel)
+                .and_then(|()| check::mapped_items(&host.items, &device.items))
                 .map_err(|error| error.context(blame))?;
         }
     }

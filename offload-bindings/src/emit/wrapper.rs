@@ -146,10 +146,15 @@ fn checks(kernel: &Kernel, check: &Identifier) -> String {
             code(&limit.is_reached),
             code(&limit.value)
         );
-        checks += &match limit.rule {
+        checks += &match &limit.rule {
             Rule::Divisor => format!("{check}.divisor({arguments})?;\n"),
             Rule::Threads => format!("{check}.threads({arguments})?;\n"),
             Rule::Size(bytes) => format!("{check}.size({arguments}, {bytes})?;\n"),
+            Rule::WholeRows { rows, columns } => format!(
+                "{check}.whole_rows({arguments}, {}, {})?;\n",
+                code(rows),
+                code(columns)
+            ),
         };
     }
     checks
@@ -214,7 +219,7 @@ fn values_for_errors(kernel: &Kernel) -> String {
         sections.chain(&pointer.rows)
     });
     let mut variables = Vec::new();
-    let limits = kernel.limits.iter().map(|limit| &limit.value);
+    let limits = kernel.limits.iter().flat_map(|limit| limit.bounds());
     for bound in kernel.conditions.iter().chain(extents).chain(limits) {
         bound.expression.add_variables(&mut variables);
     }

@@ -24,6 +24,15 @@ pub(crate) struct Limit {
 }
 
 impl Limit {
+    /// The values that an error shows.
+    pub(crate) fn bounds(&self) -> impl Iterator<Item = &Bound> {
+        let columns = match &self.rule {
+            Rule::WholeRows { columns, .. } => Some(columns),
+            _ => None,
+        };
+        [&self.value].into_iter().chain(columns)
+    }
+
     pub(crate) fn add_to(self, all: &mut Vec<Self>) {
         let is_same = |it: &Self| {
             it.text == self.text && it.value == self.value && it.is_reached == self.is_reached
@@ -34,7 +43,7 @@ impl Limit {
     }
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Deserialize, Serialize)]
 pub(crate) enum Rule {
     /// The runtime divides by it.
     Divisor,
@@ -42,6 +51,8 @@ pub(crate) enum Rule {
     Threads,
     /// It counts elements of this many bytes.
     Size(u64),
+    /// It is how much of each of `rows` rows to update, and clang takes it to be all `columns`.
+    WholeRows { rows: Bound, columns: Bound },
 }
 
 #[derive(Deserialize, Serialize)]

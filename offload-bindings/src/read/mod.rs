@@ -186,9 +186,16 @@ fn refuse_findings<'u>(
     }
 }
 
-/// The kernels that can be read in a device's preprocessed text, with their symbols and
-/// what they map.
-pub(crate) fn kernels(source: Source) -> Result<Vec<(String, Kernel, Vec<MappedItem>)>> {
+/// A marked function as the host or one device sees it.
+pub(crate) struct View {
+    pub symbol: String,
+    pub place: String,
+    pub kernel: Kernel,
+    pub items: Vec<MappedItem>,
+}
+
+/// The kernels that can be read in a source, or in a device's preprocessed text.
+pub(crate) fn kernels(source: Source) -> Result<Vec<View>> {
     // The device's headers have errors when they are read as the host's.
     let (unit, mut kernels) = (source.parse()?, Vec::new());
     let (mut types, globals) = (types::Types::default(), Globals::new(unit.root()));
@@ -200,8 +207,12 @@ pub(crate) fn kernels(source: Source) -> Result<Vec<(String, Kernel, Vec<MappedI
             && let Ok(kernel) =
                 kernel::read(&mut types, &globals, function, &marks, source.compiled)
         {
-            let items = sides::mapped_items(function, &globals);
-            kernels.push((function.symbol(), kernel, items));
+            kernels.push(View {
+                symbol: function.symbol(),
+                place: function.place(),
+                kernel,
+                items: sides::mapped_items(function, &globals),
+            });
         }
     }
     Ok(kernels)

@@ -90,6 +90,9 @@ pub(super) fn read<'u>(
     if sections.is_empty() {
         return Err(unknown("no `map` clause gives it a length".to_owned()));
     }
+    for item in &found.items {
+        limit_columns(item, ty.inner(), around, limits);
+    }
     // A use that is in no construct with a section relies on all of them.
     let uncovered = found.uncovered(body, name);
     let only_if = |places: &Vec<usize>| {
@@ -146,6 +149,31 @@ fn limit_size(
             is_reached,
         }
         .add_to(limits);
+    }
+}
+
+/// Clang updates whole rows where it cannot see that a section takes only a part of each.
+fn limit_columns(item: &Item, row: Type, around: Surroundings, limits: &mut Vec<Limit>) {
+    let Surroundings { body, scope, .. } = around;
+    let arrays = std::iter::successors(Some(row), |ty| Some(ty.inner()));
+    let arrays = arrays.take_while(|ty| ty.is(Kind::Array));
+    for (value, array) in item.updated_columns(body, scope).into_iter().zip(arrays) {
+        if let Some(value) = value
+            && let Ok(Section { length: rows, .. }) = item.section(body, scope)
+            && rows.value() != Some(1)
+            && let Some(columns) = (array.length().map(|it| Bound::int(it as _)))
+                .or_else(|| dimension(array, scope).ok())
+            && value != columns
+            && let Some(is_reached) = around.reach.exactly_if(item.directive.line.start)
+        {
+            Limit {
+                rule: Rule::WholeRows { rows, columns },
+                text: item.text(body).to_owned(),
+                value,
+                is_reached,
+            }
+            .add_to(limits);
+        }
     }
 }
 

@@ -44,6 +44,21 @@ impl Item<'_> {
     pub(super) fn section(&self, body: &Body, scope: Scope) -> Reading<Section> {
         section(&body.tokens, self.tokens.start, self.name, scope)
     }
+
+    /// For an update of several rows, the length of the section in each later pair of brackets.
+    pub(super) fn updated_columns(&self, body: &Body, scope: Scope) -> Vec<Option<Bound>> {
+        let tokens = &body.tokens;
+        let first = tokens.past(self.name + 1, &[")"]);
+        let opens = std::iter::successors(Some(first), |open| Some(tokens.skip(*open)));
+        let length = |open: usize| {
+            let inside = tokens.inside(open);
+            let colon = tokens.colon(inside.clone())?;
+            scope.read(tokens, colon + 1..inside.end).ok()
+        };
+        let lengths = opens.take_while(|open| tokens.at(*open) == "[").skip(1);
+        let is_update = self.directive.word(1) == "update";
+        lengths.filter(|_| is_update).map(length).collect()
+    }
 }
 
 /// Whether `item` is the name at `at`, or a part of what that points to, with any parentheses.

@@ -41,28 +41,60 @@ impl<'a> Check<'a> {
 
     /// Checks the value of a clause that libomp divides by. `text` is the clause.
     pub fn divisor(&self, text: &str, is_reached: Int, value: Int) -> Result<()> {
-        self.limit(text, is_reached, value.0 == Ok(0), "must be at least 1")
+        let rule = ("must be at least 1", "pass values that make it positive");
+        self.limit(text, is_reached, value.0 == Ok(0), rule)
     }
 
     /// Checks the value of the `num_threads` clause `text`.
     pub fn threads(&self, text: &str, is_reached: Int, value: Int) -> Result<()> {
         let is_too_many = value.0.is_ok_and(|value| value > MOST_THREADS);
-        self.limit(text, is_reached, is_too_many, "must be at most 4096")
+        let rule = ("must be at most 4096", "ask for fewer threads");
+        self.limit(text, is_reached, is_too_many, rule)
     }
 
     /// Checks that a section's `bytes` do not wrap around to a size that seems to fit.
     pub fn size(&self, text: &str, is_reached: Int, length: Int, bytes: usize) -> Result<()> {
         let most = (isize::MAX as usize / bytes) as i128;
         let wraps = length.0.is_ok_and(|length| length.abs() > most);
-        self.limit(text, is_reached, wraps, "must fit in memory")
+        let rule = (
+            "must fit in memory",
+            "pass values that give a shorter section",
+        );
+        self.limit(text, is_reached, wraps, rule)
     }
 
-    fn limit(&self, text: &str, is_reached: Int, is_bad: bool, rule: &str) -> Result<()> {
+    /// Checks that a `target update` of `rows` rows takes all `columns` of each.
+    pub fn whole_rows(
+        &self,
+        text: &str,
+        is_reached: Int,
+        length: Int,
+        rows: Int,
+        columns: Int,
+    ) -> Result<()> {
+        let is_part = rows.0 != Ok(0) && length.0 != columns.0;
+        let rule = (
+            "must be a whole row's length, since clang would update all of each row",
+            "update whole rows, or one row at a time",
+        );
+        self.limit(text, is_reached, is_part, rule)
+    }
+
+    fn limit(
+        &self,
+        text: &str,
+        is_reached: Int,
+        is_bad: bool,
+        (rule, help): (&str, &str),
+    ) -> Result<()> {
         if !is_bad || is_reached.0.unwrap_or(0) == 0 {
             return Ok(());
         }
-        let help = "pass another value".to_owned();
-        Err(self.error(format!("the value in `{text}` {rule}"), text, help))
+        Err(self.error(
+            format!("the value in `{text}` {rule}"),
+            text,
+            help.to_owned(),
+        ))
     }
 
     /// Checks a length against the furthest end of `sections`, each a start and a length, in units

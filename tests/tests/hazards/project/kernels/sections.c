@@ -82,6 +82,16 @@ OFFLOAD_SAFE void fetch_column(OFFLOAD_INFER int n, int k, int (*m)[4] OFFLOAD_L
   }
 }
 
+OFFLOAD_SAFE void fetch_columns(OFFLOAD_INFER int n, int k, int (*m)[4]) {
+#pragma omp target data map(to : m[0 : n])
+  {
+#pragma omp target
+    for (int i = 0; i < n; i++)
+      m[i][0] = m[i][3] = 5;
+#pragma omp target update from(m[0 : n][0 : k])
+  }
+}
+
 OFFLOAD_SAFE int own_memory(int k) {
   int own[4] = {1, 2, 3, 4}, *p = own, sum = 0;
 #pragma omp target map(to : p[0 : k]) map(sum)
