@@ -12,7 +12,8 @@ fn home(llvm: u32) -> Home {
             r#"case $1 in
             -vV) printf 'release: 1.99.0\ncommit-hash: abc\nLLVM version: {llvm}.1.0\n' ;;
             --print) echo "$PWD/sysroot" ;;
-            *) name=$2; while [ "$1" != --out-dir ]; do shift; done; [ -r "$3" ] && : > "$2/lib$name.rlib" ;;
+            *) name=$2; while [ "$1" != --out-dir ]; do shift; done; for source; do :; done
+               [ -r "$source" ] && /bin/mkdir -p "$2" && : > "$2/lib$name.rlib" ;;
             esac"#
         ),
     );
