@@ -4,7 +4,6 @@ use super::{Mirror, extents};
 use crate::memory::raw::Pages;
 use crate::{Device, Result};
 use offload_sys::loader::{self, MapEvent, MapObserver, Problem, Section};
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -29,16 +28,36 @@ impl HostRange {
     }
 }
 
+/// A device and a first address.
+type Key = (usize, usize);
+
 struct Entry {
+    key: Key,
     end: usize,
     mirror: Option<Arc<Mirror>>,
 }
 
-/// By device and first address. No two ranges of one device overlap.
-type Claims = BTreeMap<(usize, usize), Entry>;
+/// Sorted by key. No two ranges of one device overlap. They are few, so a tree would be slower.
+struct Claims(Vec<Entry>);
+
+impl Claims {
+    fn position(&self, key: Key) -> usize {
+        self.0.partition_point(|entry| entry.key < key)
+    }
+
+    fn insert(&mut self, entry: Entry) {
+        self.0.insert(self.position(entry.key), entry);
+    }
+
+    /// The claim on `device` that starts last, of those that start before `end`.
+    fn last_before(&self, device: usize, end: usize) -> Option<&Entry> {
+        let last = self.0[..self.position((device, end))].last();
+        last.filter(|entry| entry.key.0 == device)
+    }
+}
 
 fn claims() -> MutexGuard<'static, Claims> {
-    static CLAIMS: Mutex<Claims> = Mutex::new(BTreeMap::new());
+    static CLAIMS: Mutex<Claims> = Mutex::new(Claims(Vec::new()));
     CLAIMS.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -47,7 +66,7 @@ static MIRRORS: AtomicUsize = AtomicUsize::new(0);
 
 /// Addresses for a host range that no other call on the device uses.
 pub(crate) struct Claim {
-    key: (usize, usize),
+    key: Key,
     /// What the C code is given: the range itself, or a stand-in.
     pub(crate) address: *mut u8,
     stand_in: Option<Pages>,
@@ -59,15 +78,17 @@ impl Claim {
     pub(crate) fn new(device: &Device, range: HostRange, read_on_host: bool) -> Result<Self> {
         let id = device.id as usize;
         let entry = |start: *mut u8| Entry {
+            key: (id, start.addr()),
             end: start.addr() + range.bytes,
             mirror: None,
         };
         let mut all = claims();
-        if last_before(&all, id, entry(range.start).end)
+        if all
+            .last_before(id, entry(range.start).end)
             .is_none_or(|last| last.end <= range.start.addr())
         {
             let key = (id, range.start.addr());
-            all.insert(key, entry(range.start));
+            all.insert(entry(range.start));
             return Ok(Self {
                 key,
                 address: range.start,
@@ -81,7 +102,7 @@ impl Claim {
             false => Pages::reserve(range.bytes, range.align)?,
         };
         let (key, address) = ((id, pages.start().addr()), pages.start());
-        claims().insert(key, entry(address));
+        claims().insert(entry(address));
         Ok(Self {
             key,
             address,
@@ -95,32 +116,27 @@ impl Claim {
 
     /// From now on, `mirror` carries out the `map` clauses that name this range.
     pub(crate) fn watch(&self, mirror: Arc<Mirror>) {
-        if let Some(entry) = claims().get_mut(&self.key) {
-            entry.mirror = Some(mirror);
-            MIRRORS.fetch_add(1, Ordering::Relaxed);
-        }
+        let mut all = claims();
+        let position = all.position(self.key);
+        all.0[position].mirror = Some(mirror);
+        MIRRORS.fetch_add(1, Ordering::Relaxed);
     }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
-        let entry = claims().remove(&self.key);
-        if entry.is_some_and(|entry| entry.mirror.is_some()) {
+        let mut all = claims();
+        let position = all.position(self.key);
+        let entry = all.0.remove(position);
+        drop(all);
+        if entry.mirror.is_some() {
             MIRRORS.fetch_sub(1, Ordering::Relaxed);
         }
     }
 }
 
-/// The claim on `device` that starts last, of those that start before `end`.
-fn last_before(claims: &Claims, device: usize, end: usize) -> Option<&Entry> {
-    claims
-        .range((device, 0)..(device, end))
-        .next_back()
-        .map(|(_, entry)| entry)
-}
-
 fn mirror_of<'a>(claims: &'a Claims, device: usize, section: &Section) -> Option<&'a Arc<Mirror>> {
-    let entry = last_before(claims, device, section.begin.checked_add(1)?)?;
+    let entry = claims.last_before(device, section.begin.checked_add(1)?)?;
     entry.mirror.as_ref().filter(|mirror| mirror.holds(section))
 }
 
@@ -144,7 +160,8 @@ fn vouches(device: usize, section: &Section) -> bool {
     let begin = section.begin;
     let is_dangling = begin.is_power_of_two() && begin <= LARGEST_ALIGNMENT;
     let is_claimed = || {
-        last_before(&claims(), device, begin.saturating_add(1))
+        claims()
+            .last_before(device, begin.saturating_add(1))
             .is_some_and(|last| begin <= last.end)
     };
     let ends_a_mapping = || {

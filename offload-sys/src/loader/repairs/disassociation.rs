@@ -51,14 +51,15 @@ unsafe extern "C" fn delete<const INDEX: usize>(block: *mut c_void, size: usize)
     // thread's `holding_deletions`.
     unsafe {
         let original = transmute::<*mut c_void, Delete>(ORIGINALS[INDEX].load(Ordering::Acquire));
-        let mut due = Some(Deletion(original, block, size));
-        if let Some(held) = HELD.get().as_mut() {
-            std::mem::swap(&mut held.latest[held.count % held.latest.len()], &mut due);
-            held.count += 1;
-        }
-        if let Some(Deletion(delete, block, size)) = due {
+        let Some(held) = HELD.get().as_mut() else {
+            return original(block, size);
+        };
+        let slot = &mut held.latest[held.count % held.latest.len()];
+        held.count += 1;
+        if let Some(Deletion(delete, block, size)) = *slot {
             delete(block, size);
         }
+        *slot = Some(Deletion(original, block, size));
     }
 }
 
@@ -68,7 +69,7 @@ pub(in crate::loader) fn holding_deletions<T>(call: impl FnOnce() -> T) -> T {
     let outer = HELD.replace(&raw mut held);
     let value = call();
     HELD.set(outer);
-    for deletion in &held.latest {
+    for deletion in held.latest.iter().take(held.count) {
         if let Some(Deletion(delete, block, size)) = *deletion {
             // SAFETY: libomptarget asked for exactly this.
             unsafe { delete(block, size) };
