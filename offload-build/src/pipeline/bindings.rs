@@ -88,18 +88,14 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, interfaces: &[File]) 
     }
 }
 
-/// The starts of the macros that differ between the host and a device.
-const TARGET_MACROS: [&str; 10] = [
-    "__NVPTX",
-    "__nvptx",
-    "__CUDA",
-    "__AMDG",
-    "__amdg",
-    "__gfx",
-    "__GFX",
-    "__AVX",
-    "__FMA",
-    "__OPTIMIZE",
+/// Parts of the names of the macros that differ between the host and a device.
+const TARGET_MACROS: [&str; 3] = [
+    // A GPU's own.
+    "__NVPTX __nvptx __PTX __CUDA __AMD __amdg __gfx __GFX __HAS_F FP_FAST_FMA",
+    // A processor's.
+    "__AVX __FMA __SSE __SSSE __F16C __BMI __ARM_ __BIGGEST_ALIGNMENT LONG_DOUBLE LDBL_",
+    // Those that follow from flags.
+    "__OPTIMIZE __NO_INLINE __FAST_MATH __FINITE_MATH _FORTIFY_SOURCE",
 ];
 
 /// What a source's host IR shows, and the `files` that it was compiled from.
@@ -114,7 +110,10 @@ pub(super) fn facts(job: &Job<'_>, llvm: &Llvm, ir: &str, files: &[String]) -> R
         let has = |word: &str| find(&text, word).is_some();
         compiled.includes_marks |= has("OFFLOAD_MARK_");
         compiled.is_suspect |= has("metadirective");
-        compiled.tests_the_target |= TARGET_MACROS.iter().any(|name| has(name));
+        compiled.tests_the_target |= TARGET_MACROS
+            .iter()
+            .flat_map(|names| names.split(' '))
+            .any(has);
     }
     Ok(compiled)
 }

@@ -140,16 +140,7 @@ fn plan_source(
     };
     plan.step(format!("compile {}", source.path))
         .call(compile, CompileForHost::run);
-    let macro_flags = |side| {
-        let flags = library.flags(source.language, side).args.iter();
-        flags
-            .filter(|flag| {
-                !["-m", "-f", "-g", "-W", "-R"]
-                    .iter()
-                    .any(|it| flag.starts_with(it))
-            })
-            .map(|flag| &**flag)
-    };
+    let macro_flags = |side| library.flags(source.language, side).for_macros();
     for arch in targets.iter().map(|target| target.arch) {
         let ir = file(&format!("{arch}.ll"));
         let compile = CompileForDevice {

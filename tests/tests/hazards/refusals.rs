@@ -195,12 +195,16 @@ fn the_sides_must_agree_on_extents_and_types() {
         ("OFFLOAD_ARCH", "sm_90"),
     );
     let on_gpu = "#ifdef __NVPTX__\n#define TILE 32\n#endif";
+    let [in_ptx, by_size] = ["defined(__PTX__)", "__BIGGEST_ALIGNMENT__ < 16"]
+        .map(|test| format!("#if {test}\n#define TILE 32\n#endif"));
     for (text, variable, what) in [
         (source("", "", "n * TILE"), tile, "extent"),
         (source("", "", "n * WIDTH"), tile, "extent"),
         (source("", "OFFLOAD_LEN(n)", "n / 4 * TILE"), tile, "extent"),
         (source("", "", "n"), real, "type"),
         (source(on_gpu, "", "n * TILE"), gpu, "extent"),
+        (source(&in_ptx, "", "n * TILE"), gpu, "extent"),
+        (source(&by_size, "", "n * TILE"), gpu, "extent"),
     ] {
         let outcome = cases
             .build("wrong", &[("k.c", &text)], &[variable])

@@ -14,6 +14,9 @@ use std::process::Command;
 /// Where a path under `OUT_DIR` seems to be, in debug information and `__FILE__`.
 pub(crate) const OUT_DIR_ALIAS: &str = "/OUT_DIR";
 
+/// For a GPU, since a fortified `printf` is a function that none has.
+const UNFORTIFIED: &str = "-U_FORTIFY_SOURCE";
+
 /// The flags of one side in one language.
 #[derive(Clone, Debug)]
 pub(crate) struct Flags {
@@ -183,8 +186,7 @@ impl Flags {
             .rfind(|arg| arg.starts_with("-g") && !arg.starts_with("-gno-"));
         let debug = debug_flag.is_some_and(|flag| **flag != *"-g0");
         if is_gpu {
-            // A fortified `printf` is a function that no GPU has.
-            args.push("-U_FORTIFY_SOURCE".into());
+            args.push(UNFORTIFIED.into());
         }
         let level = match level.as_str() {
             "" | "g" => "1",
@@ -204,6 +206,17 @@ impl Flags {
             explains: explain.is_some(),
             files,
         })
+    }
+
+    /// Those that may give one of the user's macros its value.
+    pub(crate) fn for_macros(&self) -> impl Iterator<Item = &str> {
+        let is_for_code = |flag: &str| {
+            ["-m", "-f", "-g", "-W", "-R"]
+                .iter()
+                .any(|it| flag.starts_with(it))
+        };
+        (self.args.iter().map(|flag| &**flag))
+            .filter(move |flag| !is_for_code(flag) && *flag != UNFORTIFIED)
     }
 
     pub(crate) fn is_optimised(&self) -> bool {
