@@ -195,8 +195,12 @@ fn the_sides_must_agree_on_extents_and_types() {
         ("OFFLOAD_ARCH", "sm_90"),
     );
     let on_gpu = "#ifdef __NVPTX__\n#define TILE 32\n#endif";
-    let [in_ptx, by_size] = ["defined(__PTX__)", "__BIGGEST_ALIGNMENT__ < 16"]
-        .map(|test| format!("#if {test}\n#define TILE 32\n#endif"));
+    let [in_ptx, by_size, by_sign] = [
+        "defined(__PTX__)",
+        "__BIGGEST_ALIGNMENT__ < 16",
+        "defined(__CHAR_UNSIGNED__)",
+    ]
+    .map(|test| format!("#if {test}\n#define TILE 32\n#endif"));
     for (text, variable, what) in [
         (source("", "", "n * TILE"), tile, "extent"),
         (source("", "", "n * WIDTH"), tile, "extent"),
@@ -205,6 +209,16 @@ fn the_sides_must_agree_on_extents_and_types() {
         (source(on_gpu, "", "n * TILE"), gpu, "extent"),
         (source(&in_ptx, "", "n * TILE"), gpu, "extent"),
         (source(&by_size, "", "n * TILE"), gpu, "extent"),
+        (
+            source("", "", "n * TILE"),
+            ("DEVICE_FLAG", "-Wp,-DTILE=8"),
+            "extent",
+        ),
+        (
+            source(&by_sign, "", "n * TILE"),
+            ("DEVICE_FLAG", "-funsigned-char"),
+            "extent",
+        ),
     ] {
         let outcome = cases
             .build("wrong", &[("k.c", &text)], &[variable])

@@ -208,15 +208,9 @@ impl Flags {
         })
     }
 
-    /// Those that may give one of the user's macros its value.
+    /// Those that may give one of the user's macros its value, as nearly any flag can.
     pub(crate) fn for_macros(&self) -> impl Iterator<Item = &str> {
-        let is_for_code = |flag: &str| {
-            ["-m", "-f", "-g", "-W", "-R"]
-                .iter()
-                .any(|it| flag.starts_with(it))
-        };
-        (self.args.iter().map(|flag| &**flag))
-            .filter(move |flag| !is_for_code(flag) && *flag != UNFORTIFIED)
+        (self.args.iter().map(|flag| &**flag)).filter(|flag| *flag != UNFORTIFIED)
     }
 
     pub(crate) fn is_optimised(&self) -> bool {
