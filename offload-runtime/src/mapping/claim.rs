@@ -45,8 +45,10 @@ impl Claims {
         self.0.partition_point(|entry| entry.key < key)
     }
 
-    fn insert(&mut self, entry: Entry) {
-        self.0.insert(self.position(entry.key), entry);
+    fn insert(&mut self, entry: Entry) -> Key {
+        let key = entry.key;
+        self.0.insert(self.position(key), entry);
+        key
     }
 
     /// The claim on `device` that starts last, of those that start before `end`.
@@ -87,10 +89,8 @@ impl Claim {
             .last_before(id, entry(range.start).end)
             .is_none_or(|last| last.end <= range.start.addr())
         {
-            let key = (id, range.start.addr());
-            all.insert(entry(range.start));
             return Ok(Self {
-                key,
+                key: all.insert(entry(range.start)),
                 address: range.start,
                 stand_in: None,
             });
@@ -101,8 +101,8 @@ impl Claim {
             true => unsafe { Pages::copy_of(range.start, range.bytes, range.align)? },
             false => Pages::reserve(range.bytes, range.align)?,
         };
-        let (key, address) = ((id, pages.start().addr()), pages.start());
-        claims().insert(entry(address));
+        let address = pages.start();
+        let key = claims().insert(entry(address));
         Ok(Self {
             key,
             address,
