@@ -140,7 +140,13 @@ fn plan_source(
     };
     plan.step(format!("compile {}", source.path))
         .call(compile, CompileForHost::run);
-    let macro_flags = |side| library.flags(source.language, side).for_macros();
+    let flags = |side| {
+        library
+            .flags(source.language, side)
+            .args
+            .iter()
+            .map(|flag| &**flag)
+    };
     for arch in targets.iter().map(|target| target.arch) {
         let ir = file(&format!("{arch}.ll"));
         let compile = CompileForDevice {
@@ -150,7 +156,7 @@ fn plan_source(
             host_ir: host_ir.input(),
             summary: summary.input(),
             is_gpu: arch.is_gpu(),
-            has_own_flags: !macro_flags(Some(arch.backend())).eq(macro_flags(None)),
+            has_own_flags: flags(Some(arch.backend())).ne(flags(None)),
             ir: ir.output(),
         };
         plan.step(format!("compile {} for {arch}", source.path))
@@ -320,7 +326,9 @@ impl CompileForDevice {
             return Err(Diagnostic::new(format!("the host has {}, and the device has not", names::describe(kernel)))
                 .help("every side must see every region: check for an `#if` around it that depends on the target, or on a flag that one side lacks"));
         }
-        if summary.compiled.has_marks && (self.has_own_flags || summary.compiled.tests_the_target) {
+        // A GPU has its own headers and `long double`, so any source may read differently there.
+        let may_differ = self.is_gpu || self.has_own_flags || summary.compiled.tests_the_target;
+        if summary.compiled.has_marks && may_differ {
             front_end.reader.compare_with(job, command, &summary)?;
         }
         job.write(

@@ -3,8 +3,7 @@
 use super::plan;
 use crate::config::{Pass, Settings};
 use crate::engine::{File, Plan};
-use crate::resolve::{Language, Library, made_up};
-use offload_toolchain::Backend;
+use crate::resolve::{Library, made_up};
 use std::collections::HashSet;
 
 fn settings() -> Settings {
@@ -57,21 +56,6 @@ fn each_file_is_written_once_and_before_it_is_read() {
     ] {
         assert!(written.contains(&File::built(name)), "{name}");
     }
-}
-
-/// Comparing the sides costs a second front end for each source and architecture.
-#[test]
-fn only_the_users_flags_set_a_gpus_macros_apart() {
-    let is_apart = |settings: &Settings| {
-        let context = made_up::context("/one");
-        let library = made_up::library(&context, settings);
-        let macros = |side| library.flags(Language::C, side).for_macros();
-        !macros(Some(Backend::Nvidia)).eq(macros(None))
-    };
-    let mut settings = settings();
-    assert!(!is_apart(&settings));
-    settings.device_flags.push("-DTILE=8".into());
-    assert!(is_apart(&settings));
 }
 
 #[test]

@@ -228,6 +228,18 @@ fn the_sides_must_agree_on_extents_and_types() {
             "one value on both sides",
         ]);
     }
+    // These name no macro of the target. Only a GPU's `<cmath>` brings in `LINE_MAX`.
+    for prelude in [
+        "#include <cmath>\n#ifdef LINE_MAX\n#define TILE 32\n#endif",
+        "#ifndef __cpp_exceptions\n#define TILE 32\n#endif",
+        "#if __is_target_arch(nvptx64)\n#define TILE 32\n#endif",
+        "#include <float.h>\n#define TILE DECIMAL_DIG",
+    ] {
+        let text =
+            source(prelude, "", "n * TILE").replace("OFFLOAD_SAFE", "extern \"C\" OFFLOAD_SAFE");
+        let outcome = cases.build("wrong", &[("k.cpp", &text)], &[gpu]).failed();
+        outcome.says(&["disagree on the extent of `a`"]);
+    }
     for bound in ["n * TILE", "n * WIDTH", "tiles(n)"] {
         let text = format!(
             "#ifndef TILE\n#define TILE 4\n#endif\nenum {{ WIDTH = TILE }}; int tiles(int n) {{ return n * TILE; }}

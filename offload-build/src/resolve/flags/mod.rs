@@ -14,9 +14,6 @@ use std::process::Command;
 /// Where a path under `OUT_DIR` seems to be, in debug information and `__FILE__`.
 pub(crate) const OUT_DIR_ALIAS: &str = "/OUT_DIR";
 
-/// For a GPU, since a fortified `printf` is a function that none has.
-const UNFORTIFIED: &str = "-U_FORTIFY_SOURCE";
-
 /// The flags of one side in one language.
 #[derive(Clone, Debug)]
 pub(crate) struct Flags {
@@ -186,7 +183,8 @@ impl Flags {
             .rfind(|arg| arg.starts_with("-g") && !arg.starts_with("-gno-"));
         let debug = debug_flag.is_some_and(|flag| **flag != *"-g0");
         if is_gpu {
-            args.push(UNFORTIFIED.into());
+            // A fortified `printf` is a function that no GPU has.
+            args.push("-U_FORTIFY_SOURCE".into());
         }
         let level = match level.as_str() {
             "" | "g" => "1",
@@ -206,11 +204,6 @@ impl Flags {
             explains: explain.is_some(),
             files,
         })
-    }
-
-    /// Those that may give one of the user's macros its value, as nearly any flag can.
-    pub(crate) fn for_macros(&self) -> impl Iterator<Item = &str> {
-        (self.args.iter().map(|flag| &**flag)).filter(|flag| *flag != UNFORTIFIED)
     }
 
     pub(crate) fn is_optimised(&self) -> bool {
