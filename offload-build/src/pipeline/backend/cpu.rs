@@ -82,7 +82,14 @@ fn plan_link_arguments(plan: &mut Plan, device: &Device<'_>) -> File {
         &library.context.llvm,
         library.flags(Language::Cxx, Some(device.arch.backend())),
     );
-    let prefixes = ["--target=", "-stdlib=", "--sysroot", "--gcc-", "-rtlib="];
+    let prefixes = [
+        "--target=",
+        "-stdlib=",
+        "--sysroot",
+        "--gcc-",
+        "-rtlib=",
+        "-fprofile-instr-generate",
+    ];
     let for_linking = flags
         .args
         .iter()
