@@ -63,7 +63,7 @@ int sets_the_small_member_of_a_union(void) {
 
 int writes_neighbouring_bytes(void) {
   char bytes[259], pixels[33][3];
-#pragma omp target teams distribute parallel for schedule(static, 1) map(from : bytes[1 : 257], pixels)
+#pragma omp target parallel for num_threads(4) schedule(static, 1) map(from : bytes[1 : 257], pixels)
   for (int i = 0; i < 257; i++) {
     bytes[i + 1] = i % 100;
     if (i < 33)
