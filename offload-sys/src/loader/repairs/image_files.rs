@@ -5,12 +5,13 @@
 //! choice, because debuggers and valgrind read a kernel's symbols from a real file.
 
 use super::linkage::Linkage;
+use crate::loader::alias::Names;
 use crate::loader::{exiting, modules};
 use std::cell::Cell;
 use std::ffi::{CStr, CString, OsStr, c_char, c_int};
 use std::fs::{self, File};
 use std::io::Write;
-use std::os::fd::{AsRawFd, FromRawFd, IntoRawFd};
+use std::os::fd::FromRawFd;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::FileExt;
 use std::path::Path;
@@ -87,22 +88,14 @@ fn load_from_tmp(image: &File) -> Option<CString> {
 }
 
 fn load_from_memory(image: &File) -> Option<CString> {
-    // The dynamic linker knows a library by its name, so that must be new and stay taken.
-    let (loaded, mut taken) = (modules::paths(), Vec::new());
-    loop {
-        let file = image.try_clone().ok()?;
-        let name = CString::new(format!("/proc/self/fd/{}", file.as_raw_fd())).ok()?;
-        if name.count_bytes() > TEMPLATE.count_bytes() {
-            return None;
-        }
-        if !loaded.iter().any(|known| known == path(&name)) {
-            // If it does not load, the plugin tries too, and prints the reason.
-            load(&name);
-            let _ = file.into_raw_fd();
-            return Some(name);
-        }
-        taken.push(file);
-    }
+    let names = Names::reserve(image.try_clone().ok()?).ok()?;
+    let text = |name: &Path| CString::new(name.as_os_str().as_bytes()).ok();
+    // The plugin has no room for a long pid. Under its other name, the dynamic linker finds the
+    // file loaded already, and keeps listing it by the first.
+    let short = text(&names.short).filter(|name| name.count_bytes() <= TEMPLATE.count_bytes())?;
+    // If it does not load, the plugin tries too, and prints the reason.
+    load(&text(&names.with_pid)?);
+    Some(short)
 }
 
 /// Loads an image for good. LLVM would unload it at exit, under the threads that are running it.
