@@ -34,7 +34,11 @@ impl Section {
     /// # Safety
     ///
     /// The four are an item of a list that compiled code is passing to the runtime.
-    pub(super) unsafe fn new(mut base: usize, begin: usize, size: i64, map_type: i64) -> Self {
+    pub(super) unsafe fn new(mut base: usize, mut begin: usize, size: i64, map_type: i64) -> Self {
+        // A small value leaves the rest of its word uninitialised, and valgrind reports a test of that.
+        if map_type & LITERAL != 0 && (1..size_of::<usize>() as i64).contains(&size) {
+            (base, begin) = (0, 0);
+        }
         // For `use_device_ptr`, the runtime replaces the base with an address on the device.
         if map_type & (POINTEE | LITERAL | USE_DEVICE_POINTER) == POINTEE {
             // SAFETY: the base of such an item is the pointer's address, which the runtime follows.
