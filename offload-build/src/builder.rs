@@ -92,7 +92,8 @@ impl Build {
         self
     }
 
-    /// Adds a compiler flag for the devices alone.
+    /// Adds a compiler flag for the devices alone. A sanitizer or coverage flag reaches only `cpu`,
+    /// and is an error if it cannot work there.
     pub fn device_flag(&mut self, flag: impl AsRef<OsStr>) -> &mut Self {
         self.settings.device_flags.push(flag.as_ref().into());
         self

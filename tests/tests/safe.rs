@@ -38,11 +38,7 @@ fn the_safe_api_works_with_the_newest_llvm() {
 
 #[test]
 fn the_safe_api_makes_no_invalid_access() {
-    // Debian 12's valgrind cannot read clang's DWARF 5.
-    let project = fixture("safe-valgrind")
-        .env("OFFLOAD_ARCH", "cpu")
-        .env("CFLAGS", "-gdwarf-4")
-        .env("CXXFLAGS", "-gdwarf-4");
+    let project = fixture("safe-valgrind").env("OFFLOAD_ARCH", "cpu");
     let runner = format!("target.'cfg(unix)'.runner={MEMCHECK:?}");
     let mut test = project.cargo("test");
     test.args(["--config", &runner, "--test", "calls"])

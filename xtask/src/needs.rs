@@ -22,6 +22,10 @@ const TEST_PACKAGES: &[&str] = &[
     "xz-utils",
     // Invalid accesses, in the runtime too.
     "valgrind",
+    // Breakpoints in kernels.
+    "gdb",
+    // The runtime that writes coverage counts.
+    "libclang-rt-{llvm}-dev",
 ];
 
 pub(crate) fn of_checks() -> Needs {

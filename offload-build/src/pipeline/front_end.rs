@@ -2,7 +2,7 @@
 
 use super::bindings::Reader;
 use super::host::HostModule;
-use super::{Module, Parts, backend, bindings, driver};
+use super::{Module, Parts, backend, bindings, coverage, driver, loop_variables};
 use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, inputs, value};
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
@@ -268,9 +268,8 @@ impl FrontEnd {
 
     fn stable(&self, job: &Job<'_>, ir: &str, regions: &HostRegions) -> String {
         let out_dir = job.places().out_dir.to_string_lossy();
-        regions
-            .renaming
-            .apply(ir, &self.source.replacen(&*out_dir, OUT_DIR_ALIAS, 1))
+        let source = self.source.replacen(&*out_dir, OUT_DIR_ALIAS, 1);
+        loop_variables::reveal(coverage::rename(regions.renaming.apply(ir, &source)))
     }
 }
 

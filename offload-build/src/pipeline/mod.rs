@@ -2,11 +2,13 @@
 
 mod backend;
 mod bindings;
+mod coverage;
 mod driver;
 mod export;
 mod front_end;
 mod host;
 mod imports;
+mod loop_variables;
 mod package;
 mod passes;
 mod plugins;

@@ -1,9 +1,11 @@
 //! What Cargo says about the build.
 
+use super::workspace;
 use crate::config::cargo_env::{self, from_cargo};
 use crate::engine::Places;
 use offload_toolchain::{Diagnostic, Host, Llvm, Result, env};
-use std::sync::Arc;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
 
 /// The level of offload-runtime's private interface that generated code needs. Raise it, and the one
 /// in that crate's build script, when generated code starts to use a new item.
@@ -18,6 +20,7 @@ pub(crate) struct Context {
     pub(crate) debug: bool,
     pub(crate) rustflags: Vec<String>,
     pub(crate) llvm: Arc<Llvm>,
+    pub(super) way_from_root: OnceLock<PathBuf>,
 }
 
 impl Context {
@@ -51,7 +54,15 @@ impl Context {
                 .map(String::from)
                 .collect(),
             llvm: Arc::new(llvm),
+            way_from_root: OnceLock::new(),
         })
+    }
+
+    /// The way from the workspace's root, where debuggers are run, to the package. Only builds that
+    /// record their sources' places need it.
+    pub(super) fn way_from_root(&self) -> &Path {
+        self.way_from_root
+            .get_or_init(|| workspace::way_to(&self.places.package))
     }
 }
 

@@ -24,6 +24,7 @@ pub(crate) fn context(checkout: &str) -> Context {
         opt_level: "2".into(),
         debug: true,
         rustflags: Vec::new(),
+        way_from_root: PathBuf::from("member").into(),
         llvm: Arc::new(Llvm {
             host: Host::current().unwrap(),
             version: Version::find("19.1.7").unwrap(),
@@ -110,6 +111,7 @@ pub(crate) fn with_every_input(mut library: Library<'_>) -> Library<'_> {
     let package = Package {
         settings: RustCrate::new("r"),
         dir: Path::new(NOWHERE).into(),
+        shown: "r".into(),
         name: "r".into(),
         lib_name: "r".into(),
     };

@@ -12,6 +12,7 @@ pub(crate) mod made_up;
 pub(crate) mod rust;
 mod sources;
 pub(crate) mod targets;
+mod workspace;
 
 pub(crate) use context::Context;
 pub(crate) use flags::{Flags, OUT_DIR_ALIAS};

@@ -33,6 +33,8 @@ pub(crate) struct RustCode {
 pub(crate) struct Package {
     pub(crate) settings: RustCrate,
     pub(crate) dir: PathBuf,
+    /// Its folder, as panics and debug information name it.
+    pub(crate) shown: PathBuf,
     pub(crate) name: String,
     pub(crate) lib_name: String,
 }
@@ -65,8 +67,11 @@ impl RustCode {
             ))
             .help("export a library that holds only C and C++"));
         }
+        // rustc has one name for a file, and a debugger looks for it from the workspace's root.
+        let way = (library.link_flags(None).debug).then(|| context.way_from_root());
+        let way = way.filter(|way| !way.as_os_str().is_empty());
         let (packages, rustc) = (
-            packages(&settings.rust_crates, &context.places)?,
+            packages(&settings.rust_crates, &context.places, way)?,
             Rustc::find()?,
         );
         let (program, names) = (PathBuf::from(from_cargo("CARGO")?), env::names());
@@ -139,7 +144,7 @@ fn sysroot(rustc: &Rustc, arch: Arch, work_dir: &Path) -> Result<Option<Sysroot>
     })
 }
 
-fn packages(crates: &[RustCrate], places: &Places) -> Result<Vec<Package>> {
+fn packages(crates: &[RustCrate], places: &Places, way: Option<&Path>) -> Result<Vec<Package>> {
     let mut packages: Vec<Package> = Vec::new();
     for settings in crates {
         let shown = settings.path.display();
@@ -172,6 +177,10 @@ fn packages(crates: &[RustCrate], places: &Places) -> Result<Vec<Package>> {
         packages.push(Package {
             settings: settings.clone(),
             dir,
+            shown: way.map_or_else(
+                || settings.path.clone(),
+                |way| normal(&way.join(&settings.path)),
+            ),
             name,
             lib_name,
         });
@@ -180,18 +189,23 @@ fn packages(crates: &[RustCrate], places: &Places) -> Result<Vec<Package>> {
 }
 
 /// Removes `..` as Cargo does, without following links, so that both spell a folder alike.
-fn normal(path: &Path) -> PathBuf {
+pub(super) fn normal(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for part in path.components() {
         match part {
-            std::path::Component::ParentDir => _ = normal.pop(),
+            // A relative path keeps those that lead out of its start.
+            std::path::Component::ParentDir
+                if normal.has_root() || normal.file_name().is_some() =>
+            {
+                _ = normal.pop()
+            }
             part => normal.push(part),
         }
     }
     normal
 }
 
-fn manifest(dir: &Path) -> Result<Table> {
+pub(super) fn manifest(dir: &Path) -> Result<Table> {
     let path = dir.join("Cargo.toml");
     toml::from_str(&read_text(&path)?).map_err(|error| {
         Diagnostic::new(format!("cannot read {}", path.display())).note(error.to_string())

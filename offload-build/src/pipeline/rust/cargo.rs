@@ -56,7 +56,7 @@ impl Nested {
         let own = code
             .packages
             .iter()
-            .map(|package| (&*package.dir, &*package.settings.path));
+            .map(|package| (&*package.dir, &*package.shown));
         for (dir, shown) in workspace
             .chain(own)
             .chain([(&*context.places.out_dir, Path::new(OUT_DIR_ALIAS))])
@@ -84,7 +84,15 @@ impl Nested {
             .env("CARGO_ENCODED_RUSTFLAGS", Some(&rustflags.join("\x1f")))
             .env("RUSTC_WRAPPER", Some(&wrapper))
             .env("RUSTC_WORKSPACE_WRAPPER", Some(""));
-        let manifest = root_manifest(code, library.link_flags(None).debug && !arch.is_gpu());
+        let flags = library.link_flags(None);
+        let has_debug_info = flags.debug && !arch.is_gpu();
+        // A debugger can read few locals of optimised code.
+        let level = if has_debug_info && !flags.is_optimised() {
+            0
+        } else {
+            3
+        };
+        let manifest = root_manifest(code, has_debug_info, level);
         Self {
             code: Arc::clone(code),
             arch,
@@ -281,7 +289,7 @@ fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
     kept
 }
 
-fn root_manifest(code: &RustCode, has_lines: bool) -> Table {
+fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
     let dependencies = Table::from_iter(code.packages.iter().map(|package| {
         let (path, features) = (
             package.dir.display().to_string(),
@@ -299,11 +307,7 @@ fn root_manifest(code: &RustCode, has_lines: bool) -> Table {
         .map(|workspace| workspace.patches.clone())
         .unwrap_or_default();
     let (debug, checks) = (
-        if has_lines {
-            "line-tables-only"
-        } else {
-            "none"
-        },
+        if has_debug_info { "full" } else { "none" },
         code.has_debug_assertions,
     );
     toml! {
@@ -315,7 +319,7 @@ fn root_manifest(code: &RustCode, has_lines: bool) -> Table {
 
         [profile.device]
         inherits = "release"
-        opt-level = 3
+        opt-level = level
         lto = "fat"
         codegen-units = 1
         panic = "abort"

@@ -1,5 +1,6 @@
 //! What a user's flag is for.
 
+use super::instrumentation;
 use crate::resolve::Language;
 use offload_toolchain::{Backend, Diagnostic, Result};
 
@@ -43,8 +44,13 @@ pub(super) fn refuse_conflict(flag: &str) -> Result<()> {
     Err(Diagnostic::new(format!("the flag {flag:?} cannot be used here")).help(help))
 }
 
-/// Whether a user's flag means anything to this side.
-pub(super) fn reaches(flag: &str, language: Language, device: Option<Backend>) -> bool {
+/// Whether a user's flag means anything to this side. `is_own` if it was not given to both sides.
+pub(super) fn reaches(
+    flag: &str,
+    language: Language,
+    device: Option<Backend>,
+    is_own: bool,
+) -> bool {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
     let machine_option = flag
         .strip_prefix("-m")
@@ -56,22 +62,13 @@ pub(super) fn reaches(flag: &str, language: Language, device: Option<Backend>) -
     });
     let is_for_cpu = (machine_option.is_some() && !starts(&["-mms-bitfields"]))
         || starts(&["-fstack-", "-fcf-protection", "-fveclib"]);
-    // These need a runtime of their own, which no image is linked with.
-    let is_for_host = starts(&[
-        "-fsanitize",
-        "-fprofile-",
-        "-ftest-coverage",
-        "-fcoverage",
-        "--coverage",
-        "-pg",
-    ]);
     if let Some(standard) = flag.strip_prefix("-std=") {
         standard.contains("++") == (language == Language::Cxx)
     } else if starts(&["-flto", "-ffat-lto", "-foffload-lto"]) {
         // Device code is always optimised across files, and rustc links host objects, not bitcode.
         false
-    } else if is_for_host {
-        device.is_none()
+    } else if instrumentation::is_for_it(flag) {
+        device.is_none() || device == Some(Backend::Cpu) && is_own
     } else if is_for_amd {
         device == Some(Backend::Amd)
     } else {

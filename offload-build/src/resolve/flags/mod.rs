@@ -1,5 +1,6 @@
 //! The compiler's flags for each side, from Cargo, the settings and the environment.
 
+mod instrumentation;
 mod meaning;
 
 use super::{Context, Language, cc_rules};
@@ -98,7 +99,6 @@ impl Flags {
                 "-fPIC",
                 "-ffunction-sections",
                 "-fdata-sections",
-                "-ffile-compilation-dir=.",
             ]
             .map(Arg::from),
         );
@@ -137,39 +137,49 @@ impl Flags {
         } else {
             &settings.host_flags
         };
-        let mut chosen = settings
-            .flags
-            .iter()
-            .chain(one_side)
-            .chain(&found.supported)
-            .map(text)
-            .collect::<Result<Vec<_>>>()?;
-        chosen.extend(settings.defines.iter().map(|(name, value)| match value {
+        let texts = |flags: &[OsString]| flags.iter().map(text).collect::<Result<Vec<_>>>();
+        let mut last = texts(&found.supported)?;
+        last.extend(settings.defines.iter().map(|(name, value)| match value {
             Some(value) => format!("-D{name}={value}"),
             None => format!("-D{name}"),
         }));
-        chosen.extend(
+        last.extend(
             found
                 .from_environment
                 .iter()
                 .map(|flag| flag.to_string_lossy().into_owned()),
         );
+        let (mut chosen, mut files) = (Vec::new(), Vec::new());
+        for (flags, is_own) in [
+            (texts(&settings.flags)?, false),
+            (texts(one_side)?, true),
+            (last, false),
+        ] {
+            let flags = follow_files(flags, places, &mut files)?;
+            if is_own && device.is_some() {
+                instrumentation::check(
+                    &Vec::from_iter(flags.iter().map(|flag| &**flag)),
+                    settings,
+                )?;
+            }
+            chosen.extend(flags.into_iter().map(|flag| (flag, is_own)));
+        }
 
         let mut level = settings
             .opt_level
             .clone()
             .unwrap_or_else(|| context.opt_level.clone());
         args.extend((level == "fast").then(|| "-ffast-math".into()));
-        let mut files = Vec::new();
-        let mut chosen = follow_files(chosen, places, &mut files)?.into_iter();
-        while let Some(flag) = chosen.next() {
+        let mut chosen = chosen.into_iter();
+        while let Some((flag, is_own)) = chosen.next() {
             refuse_conflict(&flag)?;
             if takes_next_argument(&flag) {
-                args.extend([Some(flag), chosen.next()].into_iter().flatten());
+                args.push(flag);
+                args.extend(chosen.next().map(|(value, _)| value));
             } else if let Some(new) = flag.strip_prefix("-O") {
                 args.extend((new == "fast").then(|| "-ffast-math".into()));
                 level = new.to_owned();
-            } else if reaches(&flag, language, device) {
+            } else if reaches(&flag, language, device, is_own) {
                 args.push(flag);
             }
         }
@@ -182,6 +192,19 @@ impl Flags {
             .iter()
             .rfind(|arg| arg.starts_with("-g") && !arg.starts_with("-gno-"));
         let debug = debug_flag.is_some_and(|flag| **flag != *"-g0");
+        let counts_lines = args.iter().any(|arg| instrumentation::counts_lines(arg));
+        if counts_lines && device.is_some() {
+            files.push(instrumentation::profile_runtime(llvm)?);
+        }
+        // Tools find a source from the workspace's root, in any checkout.
+        let dir = (debug || counts_lines).then(|| context.way_from_root().to_string_lossy());
+        let dir = dir.filter(|dir| !dir.is_empty()).unwrap_or(".".into());
+        // These come first, so that the user's own win.
+        args.insert(0, format!("-ffile-compilation-dir={dir}").into());
+        if debug && !is_gpu {
+            // valgrind 3.19 gives up on clang's DWARF 5.
+            args.insert(0, "-fdebug-default-version=4".into());
+        }
         if is_gpu {
             // A fortified `printf` is a function that no GPU has.
             args.push("-U_FORTIFY_SOURCE".into());
