@@ -1,11 +1,14 @@
-//! Passes on the LLVM that `offload-sys` chose, since Cargo shows it to direct dependents only.
+//! Passes on what `offload-sys` chose and built, since Cargo shows that to direct dependents only.
 
-use offload_toolchain::{Host, Llvm, cargo};
+use offload_toolchain::{Host, Llvm, cargo, env};
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     // What generated code may use of this crate; offload-build's `RUNTIME_INTERFACE` is its partner.
     println!("cargo::metadata=INTERFACE=2");
+    if let Some(sanitizer) = env::untracked("DEP_OFFLOAD_SYS_SANITIZER") {
+        println!("cargo::metadata=SANITIZER={}", sanitizer.display());
+    }
     // Nothing was chosen on docs.rs.
     let chosen = Host::current()
         .ok()

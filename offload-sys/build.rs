@@ -1,6 +1,6 @@
-//! Chooses the LLVM for the whole build, and links the small libraries that the loader needs.
+//! Chooses the LLVM for the whole build, and makes the libraries that the loader needs.
 
-use offload_toolchain::{Diagnostic, Host, Llvm, Result, Tool, cargo, env};
+use offload_toolchain::{Diagnostic, Host, Llvm, Result, SANITIZE, Tool, cargo, env};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -9,6 +9,9 @@ const EMPTY_IMAGE: &str = "empty.so";
 const CUDA_FRONT: &str = "cuda-front.so";
 const HSA_ALIAS: &str = "hsa-alias.so";
 const OMP_ALIAS: &str = "omp-alias.so";
+const SANITIZER: &str = "sanitizer.so";
+/// Its number is that of `sanitizer/interface.rs`.
+const SANITIZER_NAME: &str = "liboffload-sanitizer.so.1";
 
 fn main() {
     if let Err(error) = run() {
@@ -26,13 +29,19 @@ fn run() -> Result<()> {
             .try_for_each(|name| write(&out_dir.join(name), ""))?,
     }
     let llvm = llvm.as_ref();
+    let has_sanitizer = llvm.is_some() && env::switch(SANITIZE);
+    match has_sanitizer {
+        true => compile_sanitizer(&out_dir.join(SANITIZER))?,
+        false => write(&out_dir.join(SANITIZER), "")?,
+    }
     let major = llvm.map_or(Llvm::BASELINE, |llvm| llvm.version.major);
     let constants = format!(
         "pub(super) const LIBOMPTARGET: &str = {:?};\n\
          pub(super) const LLVM_MAJOR: u32 = {major};\n\
          pub(super) const RUNTIME_PACKAGE: &str = {:?};\n\
          pub(super) const TAKES_FIRST_IMAGE: bool = {};\n\
-         pub(super) const READS_LAST_ISA: bool = {};\n",
+         pub(super) const READS_LAST_ISA: bool = {};\n\
+         pub(super) const HAS_SANITIZER: bool = {has_sanitizer};\n",
         llvm.map_or(Ok(""), |llvm| cargo::path_text(&llvm.libomptarget))?,
         Llvm::runtime_package(major),
         llvm.is_some_and(Llvm::runtime_takes_first_image),
@@ -62,24 +71,15 @@ fn choose_llvm() -> Result<Llvm> {
 
 fn link_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
     let link = |args: &[&str]| {
-        let clang = llvm.tool(Tool::Clang);
-        let output = Command::new(&clang)
+        let mut clang = Command::new(llvm.tool(Tool::Clang));
+        clang
             .current_dir(out_dir)
             .arg(format!("--target={}", llvm.host.triple))
             .arg(format!("--ld-path={}", llvm.tool(Tool::Lld).display()))
             .args(["-shared", "-fPIC", "-nostdlib", "-s"])
             .args(args)
-            .args(["-x", "c", "/dev/null"])
-            .output()
-            .map_err(|error| Diagnostic::io("run", &clang, &error))?;
-        if output.status.success() {
-            return Ok(());
-        }
-        Err(
-            Diagnostic::new(format!("{} cannot link a small library", clang.display()))
-                .note(String::from_utf8_lossy(&output.stderr))
-                .help("run `cargo offload doctor`"),
-        )
+            .args(["-x", "c", "/dev/null"]);
+        succeed(&mut clang, "link a small library")
     };
     link(&["-o", EMPTY_IMAGE])?;
     link(&[
@@ -100,6 +100,47 @@ fn link_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
     )?;
     in_front_of("libcuda.so", CUDA_FRONT, &["front.c"])?;
     in_front_of("libhsa-runtime64.so", HSA_ALIAS, &[])
+}
+
+/// Checked code calls it for every few accesses, so it is optimised whatever the profile is.
+fn compile_sanitizer(output: &Path) -> Result<()> {
+    let mut rustc = Command::new(env::untracked("RUSTC").unwrap_or_default());
+    rustc
+        .args([
+            "sanitizer/lib.rs",
+            "--crate-name=sanitizer",
+            "--crate-type=cdylib",
+            "--edition=2024",
+        ])
+        .args([
+            "-Copt-level=3",
+            "-Cpanic=abort",
+            "-Cstrip=debuginfo",
+            "--cap-lints=allow",
+        ])
+        .arg(format!("-Clink-arg=-Wl,-soname,{SANITIZER_NAME}"));
+    if let Some(linker) = env::untracked("RUSTC_LINKER") {
+        rustc.arg(format!("-Clinker={}", linker.display()));
+    }
+    succeed(rustc.arg("-o").arg(output), "compile the sanitizer")?;
+    cargo::watch("sanitizer".as_ref())?;
+    cargo::directive(
+        "metadata",
+        &format!("SANITIZER={}", cargo::path_text(output)?),
+    )
+}
+
+fn succeed(command: &mut Command, task: &str) -> Result<()> {
+    let program = PathBuf::from(command.get_program());
+    let output = (command.output()).map_err(|error| Diagnostic::io("run", &program, &error))?;
+    if output.status.success() {
+        return Ok(());
+    }
+    Err(
+        Diagnostic::new(format!("{} cannot {task}", program.display()))
+            .note(String::from_utf8_lossy(&output.stderr))
+            .help("run `cargo offload doctor`"),
+    )
 }
 
 fn write(path: &Path, text: &str) -> Result<()> {

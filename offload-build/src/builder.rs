@@ -256,6 +256,20 @@ impl Build {
         self
     }
 
+    /// Tells the sanitizer that one kind of finding is intended in a function, and in its regions.
+    ///
+    /// The kinds are `unmapped`, `out-of-bounds`, `uninitialised`, `unwritten`, `stale`,
+    /// `lost-write` and `race`. It changes nothing unless `OFFLOAD_SANITIZE` is set.
+    pub fn sanitize_allow(
+        &mut self,
+        function: impl AsRef<str>,
+        kind: impl AsRef<str>,
+    ) -> &mut Self {
+        let pair = (function.as_ref().into(), kind.as_ref().into());
+        self.settings.sanitize_allow.push(pair);
+        self
+    }
+
     /// Builds the library, and tells Cargo to link it. `include_kernels!` takes the same name.
     ///
     /// On an error it prints it and ends the build script.

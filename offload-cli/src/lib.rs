@@ -13,6 +13,7 @@ mod new;
 pub mod process;
 mod profile;
 pub mod project;
+mod sanitize;
 pub mod setup;
 mod table;
 pub mod ui;
@@ -45,6 +46,8 @@ enum Command {
     Ir(ir::Args),
     /// Run a command, and time its kernels and copies
     Profile(profile::Args),
+    /// Run a command, and report what its regions would get wrong on a GPU
+    Sanitize(sanitize::Args),
     /// Pack programs with their runtime, for a machine that has no LLVM
     Bundle(bundle::Args),
 }
@@ -54,6 +57,7 @@ impl Command {
         match self {
             Self::Doctor(args) => return args.run(),
             Self::Profile(args) => return args.run(),
+            Self::Sanitize(args) => return args.run(),
             Self::Setup(args) => args.run()?,
             Self::New(args) => args.run()?,
             Self::Inspect(args) => args.run()?,

@@ -2,8 +2,9 @@
 
 use offload_toolchain::{Diagnostic, Result, env};
 use std::ffi::OsStr;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::Path;
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, ExitCode, ExitStatus, Stdio};
 
 /// The Cargo that started this program, else the one on `PATH`.
 pub fn cargo() -> Command {
@@ -20,6 +21,27 @@ pub fn run(command: &mut Command) -> Result<()> {
     } else {
         Err(failure(command, status))
     }
+}
+
+/// Runs a command that Ctrl-C stops alone, so that what it did until then can still be reported.
+pub(crate) fn outlive(command: &mut Command) -> Result<ExitStatus> {
+    // SAFETY: neither disposition runs any code, and `signal` may be called after a fork.
+    unsafe {
+        let previous = libc::signal(libc::SIGINT, libc::SIG_IGN);
+        command.pre_exec(move || {
+            libc::signal(libc::SIGINT, previous);
+            Ok(())
+        });
+        let status = command.status();
+        libc::signal(libc::SIGINT, previous);
+        status.map_err(|error| cannot_start(command, &error))
+    }
+}
+
+/// A command's status as this program's own. A signal is reported as a shell would.
+pub fn exit_code(status: ExitStatus) -> ExitCode {
+    let code = status.code().or(status.signal().map(|signal| 128 + signal));
+    ExitCode::from(code.unwrap_or(1) as u8)
 }
 
 /// What a command prints. If it fails, the error holds its complaint.

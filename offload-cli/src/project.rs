@@ -4,7 +4,7 @@ use crate::process;
 use cargo_metadata::{Artifact, BuildScript, Message, Metadata, MetadataCommand};
 use offload_toolchain::{Diagnostic, Result};
 use std::io::BufReader;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 /// Cargo's usual flags.
@@ -47,6 +47,13 @@ pub(crate) struct CargoFlags {
 }
 
 impl CargoFlags {
+    pub(crate) fn for_manifest(path: Option<&Path>) -> Self {
+        Self {
+            manifest_path: path.map(PathBuf::from),
+            ..Self::default()
+        }
+    }
+
     /// `cargo SUBCOMMAND` with these flags. Without a profile flag, it is the release profile.
     pub(crate) fn command(&self, subcommand: &str) -> Command {
         let mut cargo = process::cargo();

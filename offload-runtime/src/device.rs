@@ -3,7 +3,7 @@
 use crate::{Error, Result};
 use offload_gpu::Gpu;
 use offload_sys::Api;
-use offload_sys::loader::{self, Runtime, Slot};
+use offload_sys::loader::{self, Runtime, Sanitizer, Slot};
 use std::ffi::c_int;
 use std::fmt;
 use std::hash::{Hash, Hasher};
@@ -49,6 +49,11 @@ impl Device {
     pub(crate) fn call<T>(&self, call: impl FnOnce(&Api) -> T) -> Result<T> {
         let result = self.runtime.on_devices(&[self.id as usize], call);
         result.map_err(Error::from_problem)
+    }
+
+    /// What checks its code, in a build with `OFFLOAD_SANITIZE`.
+    pub(crate) fn sanitizer(&self) -> Option<Sanitizer> {
+        Sanitizer::get().filter(|_| !self.is_gpu())
     }
 
     pub(crate) fn slot(&self) -> &'static Slot {
@@ -109,7 +114,7 @@ impl Device {
     ///
     /// If `body` reaches a region whose library has no code for this device, or that names a
     /// device that does not exist, the region runs nowhere and the result is an error. So it is if a
-    /// GPU's driver fails, and later regions are then skipped too.
+    /// GPU's driver fails, and later regions are then skipped too, and if the sanitizer finds a mistake.
     pub fn run<T>(&self, body: impl FnOnce() -> T) -> Result<T> {
         /// Puts the previous default back, also on a panic.
         struct Restore(&'static Runtime, c_int);

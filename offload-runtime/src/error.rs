@@ -40,6 +40,8 @@ pub enum ErrorKind {
     Transfer,
     /// A GPU's driver failed at a launch, or the GPU has failed before.
     Driver,
+    /// The sanitizer has found a mistake in a region, or in what was mapped for it.
+    Finding,
 }
 
 impl Error {
@@ -65,6 +67,7 @@ impl Error {
             Cause::Transfer => ErrorKind::Transfer,
             Cause::Driver => ErrorKind::Driver,
             Cause::Argument => ErrorKind::Argument,
+            Cause::Finding => ErrorKind::Finding,
         };
         Self::new(kind, problem.message, problem.help)
     }

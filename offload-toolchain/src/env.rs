@@ -20,6 +20,12 @@ pub fn text(name: &str) -> Option<String> {
     var(name).map(|value| value.to_string_lossy().into_owned())
 }
 
+/// Whether a variable that is a switch is on.
+pub fn switch(name: &str) -> bool {
+    let is_off = |value: &str| matches!(value, "0" | "false" | "no" | "off");
+    text(name).is_some_and(|value| !is_off(&value.trim().to_lowercase()))
+}
+
 /// Reads a variable that Cargo sets itself, or one such as `PATH` that differs between a terminal
 /// and an editor and would rebuild everything on each switch.
 #[allow(clippy::disallowed_methods)]

@@ -25,3 +25,6 @@ pub use rocm::Rocm;
 pub use rust::{Core, Rustc};
 pub use tool::Tool;
 pub use version::Version;
+
+/// The switch that makes the code for `cpu` check itself.
+pub const SANITIZE: &str = "OFFLOAD_SANITIZE";

@@ -2,6 +2,7 @@
 
 use crate::{FakeGpus, LLVMS, Outcome, root, run, scratch};
 use cargo_metadata::Message;
+use offload_toolchain::SANITIZE;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -141,6 +142,12 @@ impl Project {
         self.env("OFFLOAD_CUDA", FakeGpus::cuda_dir().to_str().unwrap())
     }
 
+    /// The same project, whose code for `cpu` checks itself.
+    #[must_use]
+    pub fn sanitized(&self) -> Self {
+        self.env(SANITIZE, "1").env("OFFLOAD_ARCH", "cpu")
+    }
+
     /// The project's folder.
     pub fn dir(&self) -> &Path {
         &self.dir
@@ -148,7 +155,12 @@ impl Project {
 
     /// The shared target folder for this LLVM.
     pub fn target_dir(&self) -> PathBuf {
-        scratch().join(format!("llvm-{}", self.llvm))
+        let dir = scratch().join(format!("llvm-{}", self.llvm));
+        match self.variables.iter().any(|(name, _)| name == SANITIZE) {
+            // It is the one that `cargo offload sanitize` chooses.
+            true => dir.join("offload-sanitize"),
+            false => dir,
+        }
     }
 
     /// A file that Cargo has built, such as `libname.so`.

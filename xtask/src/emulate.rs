@@ -5,7 +5,6 @@ use offload_cli::setup::Mode;
 use offload_toolchain::{Diagnostic, Result, env};
 use std::ffi::OsString;
 use std::io::{self, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitCode};
 
 const GPU: &str = "Emulated H100:90:4096";
@@ -55,8 +54,7 @@ impl Args {
             Diagnostic::io("run", self.command[0].as_ref(), &error)
                 .help("give a command, as in `cargo xtask emulate -- cargo run --release`")
         })?;
-        let code = status.code().or(status.signal().map(|signal| 128 + signal));
-        Ok(code.map_or(ExitCode::FAILURE, |code| (code as u8).into()))
+        Ok(offload_cli::process::exit_code(status))
     }
 }
 

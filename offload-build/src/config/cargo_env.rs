@@ -18,13 +18,3 @@ pub(crate) fn from_cargo(name: &str) -> Result<String> {
     })?;
     cargo::path_text(Path::new(&value)).map(String::from)
 }
-
-/// Whether a variable that is a switch is on.
-pub(crate) fn switch(name: &str) -> bool {
-    env::text(name).is_some_and(|value| {
-        !matches!(
-            value.trim().to_lowercase().as_str(),
-            "0" | "false" | "no" | "off"
-        )
-    })
-}

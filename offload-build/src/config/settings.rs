@@ -45,6 +45,9 @@ pub(crate) struct Settings {
     #[serde(deserialize_with = "values::rust_crates")]
     pub(crate) rust_crates: Vec<RustCrate>,
     pub(crate) saved_bindings: Option<PathBuf>,
+    /// Pairs of a function and a kind of finding.
+    #[serde(deserialize_with = "values::lists_by_key")]
+    pub(crate) sanitize_allow: Vec<(String, String)>,
     /// Folders in which a new file would match a glob.
     #[serde(skip)]
     pub(crate) glob_roots: Vec<PathBuf>,

@@ -2,11 +2,14 @@
 
 pub(crate) mod calls;
 pub(crate) mod clause_values;
+pub(crate) mod coverage;
 pub(crate) mod facts;
 pub(crate) mod gpu_chunks;
 pub(crate) mod host_info;
 pub(crate) mod large_locals;
+pub(crate) mod loop_variables;
 pub(crate) mod names;
+pub(crate) mod sanitize;
 pub(crate) mod summary;
 pub(crate) mod symbols;
 

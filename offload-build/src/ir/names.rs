@@ -114,17 +114,22 @@ fn split_file_id(name: &str) -> Option<(&str, &str)> {
 
 /// A kernel, or anything outlined from it, as a person would name it. Other symbols stay as they are.
 pub(crate) fn describe(symbol: &str) -> String {
-    let region = split_file_id(symbol).and_then(|(_, rest)| {
-        let is_line = |(place, _): &(usize, &str)| {
-            rest[place + 2..].starts_with(|c: char| c.is_ascii_digit())
-        };
-        let (place, _) = rest.rmatch_indices("_l").find(is_line)?;
-        let line = rest[place + 2..]
-            .split(|c: char| !c.is_ascii_digit())
-            .next()?;
-        Some(format!("the region in `{}` at line {line}", &rest[..place]))
-    });
-    region.unwrap_or_else(|| format!("`{symbol}`"))
+    match region_of(symbol) {
+        Some((function, line)) => format!("the region in `{function}` at line {line}"),
+        None => format!("`{symbol}`"),
+    }
+}
+
+/// The function and the line of the region that a symbol is a part of.
+pub(crate) fn region_of(symbol: &str) -> Option<(&str, &str)> {
+    let (_, rest) = split_file_id(symbol)?;
+    let is_line =
+        |(place, _): &(usize, &str)| rest[place + 2..].starts_with(|c: char| c.is_ascii_digit());
+    let (place, _) = rest.rmatch_indices("_l").find(is_line)?;
+    let line = rest[place + 2..]
+        .split(|c: char| !c.is_ascii_digit())
+        .next()?;
+    Some((&rest[..place], line))
 }
 
 /// Makes each edit, of a start, a length and new text, that does not lie within an earlier one.

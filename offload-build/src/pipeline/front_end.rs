@@ -2,11 +2,13 @@
 
 use super::bindings::Reader;
 use super::host::HostModule;
-use super::{Module, Parts, backend, bindings, coverage, driver, loop_variables};
+use super::{Module, Parts, backend, bindings, driver};
 use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, inputs, value};
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
-use crate::ir::{clause_values, gpu_chunks, host_info, large_locals, symbols};
+use crate::ir::{
+    clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables, symbols,
+};
 use crate::resolve::{Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
 use std::collections::BTreeSet;

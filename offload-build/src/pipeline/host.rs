@@ -3,6 +3,7 @@
 use super::passes::{Passes, When};
 use super::{Module, plugins};
 use crate::engine::{Arg, File, Invocation, Plan};
+use crate::ir::sanitize;
 use crate::resolve::{Flags, Language, Library};
 use offload_toolchain::{Arch, Tool};
 
@@ -21,17 +22,27 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) 
         origin: module.ir.origin.clone(),
         summary: &module.summary,
     };
-    plan_object(
-        plan,
-        &passes,
-        &module.ir.file,
-        library.flags(module.language, None),
-    )
+    let mut ir = module.ir.file.clone();
+    // An exported object must not need the loader.
+    if library.sanitizer.is_some() && library.settings.export.is_none() {
+        let located = ir.with_ending("located.ll");
+        let step = plan.step(format!("sanitize {}", module.ir.origin));
+        step.call((ir.input(), located.output()), |(ir, located), job| {
+            job.write(located, sanitize::locate_routines(&job.read_text(ir)?))
+        });
+        ir = located;
+    }
+    plan_object(plan, &passes, &ir, library.flags(module.language, None))
+}
+
+/// Where [`plan_object`] leaves the IR that late passes get.
+pub(super) fn optimised(ir: &File) -> File {
+    ir.with_ending("optimized.ll")
 }
 
 /// The user's passes, optimisation and code generation for this machine's processor.
 pub(super) fn plan_object(plan: &mut Plan, passes: &Passes<'_>, ir: &File, flags: &Flags) -> File {
-    let (object, optimised) = (ir.with_ending("o"), ir.with_ending("optimized.ll"));
+    let (object, optimised) = (ir.with_ending("o"), optimised(ir));
     let task = format!("generate code for {}", passes.origin);
     let mut ir = passes.plan(plan, ir, When::Early);
     let mut clang = code_generator(passes.library, flags);

@@ -2,13 +2,11 @@
 
 mod backend;
 mod bindings;
-mod coverage;
 mod driver;
 mod export;
 mod front_end;
 mod host;
 mod imports;
-mod loop_variables;
 mod package;
 mod passes;
 mod plugins;
@@ -89,7 +87,15 @@ pub(crate) fn plan(library: &Library<'_>) -> Plan {
     }
     export::plan(&mut plan, library, &parts.host_objects);
     let merged = registration::plan(&mut plan, library, &parts.host_objects);
-    package::plan(&mut plan, library, &merged, images, &summary);
+    let can_be_checked = parts.cpu_objects.is_empty();
+    package::plan(
+        &mut plan,
+        library,
+        &merged,
+        images,
+        &summary,
+        can_be_checked,
+    );
     plan
 }
 

@@ -54,6 +54,8 @@ value! {
         summary: Input,
         /// What this object defines is for the library alone: the program may have its own copy.
         private: Option<Input>,
+        /// The findings that are intended, if its code checks itself.
+        allowed_findings: Option<String>,
         archive: Output,
         system_libraries: Output,
     }
@@ -65,7 +67,9 @@ pub(super) fn plan(
     object: &File,
     images: Vec<(Arch, Input)>,
     summary: &File,
+    can_be_checked: bool,
 ) {
+    let sanitizer = library.sanitizer.as_ref().filter(|_| can_be_checked);
     let package = Package {
         name: library.name.to_owned(),
         symbol_suffix: library.symbol_suffix(),
@@ -74,6 +78,7 @@ pub(super) fn plan(
         images,
         summary: summary.input(),
         private: library.rust.as_ref().map(|_| rust::object().input()),
+        allowed_findings: sanitizer.map(|sanitizer| sanitizer.allowed.clone()),
         archive: library.archive().output(),
         system_libraries: File::built(SYSTEM_LIBRARIES).output(),
     };
@@ -150,6 +155,7 @@ impl Package {
                 .requires_shared_memory
                 .then_some(("offload.requires", "unified_shared_memory")),
         );
+        strings.extend((self.allowed_findings.as_deref()).map(|lines| ("offload.sanitize", lines)));
         let (kind, producer) = (ImageKind::Object, binary::OPENMP);
         OffloadBinary {
             kind,

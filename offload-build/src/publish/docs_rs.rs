@@ -1,10 +1,10 @@
 //! docs.rs has no LLVM, so a crate publishes a copy of its bindings for it.
 
 use crate::config::Settings;
-use crate::config::cargo_env::switch;
 use crate::engine::{Places, read, read_text, write_with_folder};
 use crate::pipeline;
 use crate::resolve::Library;
+use offload_toolchain::env::switch;
 use offload_toolchain::{Diagnostic, Result, cargo};
 
 const HOW_TO_SAVE: &str =

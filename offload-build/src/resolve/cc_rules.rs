@@ -1,8 +1,8 @@
 //! What the `cc` crate would make of the environment, so that one setting serves both crates.
 
 use super::{Language, Library};
-use crate::config::cargo_env::switch;
 use crate::engine::capture_printing;
+use offload_toolchain::env::switch;
 use offload_toolchain::{Diagnostic, Result, Tool, env};
 use std::ffi::OsString;
 use std::path::Path;

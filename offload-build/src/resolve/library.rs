@@ -3,10 +3,11 @@
 use super::flags::{Flags, Found};
 use super::imports::{self, Imports};
 use super::rust::RustCode;
+use super::sanitizer::Sanitizer;
 use super::{Context, Language, Source, Target, headers, identity, sources};
-use crate::config::cargo_env::switch;
 use crate::config::{Pass, Settings};
 use crate::engine::{Arg, File, Invocation, short_hash};
+use offload_toolchain::env::switch;
 use offload_toolchain::{Arch, Backend, Diagnostic, Result, Tool};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
@@ -32,6 +33,7 @@ pub(crate) struct Library<'a> {
     pub(crate) sources: Vec<Source>,
     pub(crate) imports: Imports,
     pub(crate) rust: Option<Arc<RustCode>>,
+    pub(crate) sanitizer: Option<Sanitizer>,
     /// As the compiler is given them.
     pub(crate) plugins: Vec<Arg>,
     /// Whether LLVM's own headers are installed, which a plugin's source needs.
@@ -91,6 +93,7 @@ impl<'a> Library<'a> {
             imports::dependency::validate_share(headers, places)?;
         }
         let imports = Imports::read(settings, context)?;
+        let sanitizer = Sanitizer::resolve(name, settings, places, &targets)?;
         let own_headers = places.work_dir(name).join(INCLUDE_DIR);
         let dirs = [&own_headers].into_iter().chain(
             imports
@@ -108,7 +111,7 @@ impl<'a> Library<'a> {
                 sources.is_empty() || sources.iter().any(|source| source.language == language);
             let found = Found::new(context, settings, language, is_used, &mut variables)?;
             for side in &sides {
-                let mut own = Flags::new(context, settings, &found, *side)?;
+                let mut own = Flags::new(context, settings, &found, *side, sanitizer.is_some())?;
                 own.args.extend_from_slice(&includes);
                 flags.insert((language, *side), own);
             }
@@ -126,6 +129,7 @@ impl<'a> Library<'a> {
             sources,
             imports,
             rust: None,
+            sanitizer,
             plugins: Vec::new(),
             has_llvm_headers: context
                 .llvm

@@ -82,7 +82,7 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
             };
             (
                 (language, side),
-                Flags::new(context, settings, &found, side).unwrap(),
+                Flags::new(context, settings, &found, side, false).unwrap(),
             )
         });
     Library {
@@ -94,6 +94,7 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
         sources: settings.files.iter().map(source).collect(),
         imports: Imports::default(),
         rust: None,
+        sanitizer: None,
         plugins: Vec::new(),
         has_llvm_headers: true,
         header_names: String::new(),

@@ -10,6 +10,7 @@ mod library;
 #[cfg(test)]
 pub(crate) mod made_up;
 pub(crate) mod rust;
+mod sanitizer;
 mod sources;
 pub(crate) mod targets;
 mod workspace;

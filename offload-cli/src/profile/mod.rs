@@ -10,7 +10,6 @@ use offload_toolchain::{Diagnostic, Result};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
-use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 use summary::Summary;
@@ -69,9 +68,7 @@ impl Args {
         if !status.success() {
             ui::warn(format!("the command failed ({status})"));
         }
-        // A signal is reported as a shell would.
-        let code = status.code().or(status.signal().map(|signal| 128 + signal));
-        Ok(ExitCode::from(code.unwrap_or(1) as u8))
+        Ok(process::exit_code(status))
     }
 
     fn record(&self, recorder: &Path, log: &Path) -> Result<ExitStatus> {
@@ -88,17 +85,6 @@ impl Args {
         if self.json {
             command.stdout(io::stderr());
         }
-        // Ctrl-C stops the command, and what it did until then is still reported.
-        // SAFETY: neither disposition runs any code, and `signal` may be called after a fork.
-        unsafe {
-            let previous = libc::signal(libc::SIGINT, libc::SIG_IGN);
-            command.pre_exec(move || {
-                libc::signal(libc::SIGINT, previous);
-                Ok(())
-            });
-            let status = command.status();
-            libc::signal(libc::SIGINT, previous);
-            status.map_err(|error| process::cannot_start(&command, &error))
-        }
+        process::outlive(&mut command)
     }
 }

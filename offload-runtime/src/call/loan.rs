@@ -6,6 +6,7 @@ use crate::mapping::{Claim, Extent, HostRange, Mirror};
 use crate::memory::isolated::Isolated;
 use crate::memory::raw::{self, Allocation, Association, Pages};
 use crate::{Device, Error, ErrorKind, Result};
+use std::ops::Range;
 use std::ptr;
 use std::sync::Arc;
 
@@ -37,6 +38,8 @@ pub(super) enum Memory<'a> {
 pub(super) struct Loan {
     /// What the C code is given.
     pub(super) address: *mut u8,
+    /// Its name, the device memory that regions may use, and the size of an element.
+    pub(super) view: Option<(&'static str, Range<usize>, usize)>,
     // Fields drop in order: a mapping ends before another call can claim its addresses.
     association: Option<Association>,
     mirror: Option<Arc<Mirror>>,
@@ -155,6 +158,7 @@ impl Request<'_> {
                 Some(unsafe { Association::new(device, claim.address, range.start, range.bytes)? });
         } else {
             let mirror = Arc::new(Mirror::new(device, range, first, claim.address)?);
+            loan.view = Some((self.name, mirror.device_range(), self.element_size));
             claim.watch(Arc::clone(&mirror));
             loan.is_resident = usage == Use::RegionsWithoutClause;
             loan.mirror = Some(mirror);
@@ -185,8 +189,19 @@ impl Request<'_> {
         Ok(stand_in)
     }
 
-    /// The device memory that the code works on: the argument's own, unless that would not do.
+    /// The device memory that the code works on.
     fn stage(&self, device: &Device, loan: &mut Loan) -> Result<*mut u8> {
+        let start = self.own_or_copy(device, loan)?;
+        loan.view = Some((
+            self.name,
+            start.addr()..start.addr() + self.bytes,
+            self.element_size,
+        ));
+        Ok(start)
+    }
+
+    /// The argument's own memory, unless that would not do.
+    fn own_or_copy(&self, device: &Device, loan: &mut Loan) -> Result<*mut u8> {
         if self.bytes == 0 || (self.is_aligned() && !self.care.is_overwritten) {
             return Ok(self.start);
         }

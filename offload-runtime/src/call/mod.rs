@@ -59,7 +59,8 @@ impl<'a> Call<'a> {
         Ok(Self {
             device,
             function,
-            in_place: in_place && !device.is_gpu(),
+            // The sanitizer must see the copies that a GPU would make.
+            in_place: in_place && !device.is_gpu() && device.sanitizer().is_none(),
             loans: Vec::new(),
             extents: Vec::new(),
         })
@@ -123,7 +124,16 @@ impl<'a> Call<'a> {
         let extents = std::mem::take(&mut self.extents);
         let enforced = Extents::enforce(self.device.id as usize, extents);
         self.loans.iter().for_each(Loan::begin);
-        let result = self.device.run(function);
+        let result = self.device.run(|| {
+            if let Some(sanitizer) = self.device.sanitizer() {
+                for (name, memory, element_size) in
+                    self.loans.iter().filter_map(|loan| loan.view.as_ref())
+                {
+                    sanitizer.lend(name, memory, *element_size);
+                }
+            }
+            function();
+        });
         enforced.refusal().map_or(result, Err)?;
         self.loans.iter().try_for_each(|loan| loan.end(self.device))
     }

@@ -131,6 +131,7 @@ impl Mirror {
             begin: self.alias.addr(),
             size: 0,
             map_type: KERNEL_ARGUMENT,
+            name: 0,
         }
     }
 
@@ -168,6 +169,9 @@ impl Mirror {
             }
         }
         let older = state.open.len();
+        if older == 0 {
+            self.show_twin(!state.is_spoilt);
+        }
         let mapped = state.mapped();
         let (sized, bare) = (
             sections.iter().filter(|s| s.size > 0),
@@ -184,14 +188,15 @@ impl Mirror {
                     } else {
                         self.offsets(section)
                     };
-                    if implicit {
-                        self.copy_outside(state, TO, bytes.clone(), &mapped);
-                    }
                     state.open.push(Open {
-                        bytes,
+                        bytes: bytes.clone(),
                         references: 0,
                         implicit,
                     });
+                    self.show_parts(state);
+                    if implicit {
+                        self.copy_outside(state, TO, bytes, &mapped);
+                    }
                     state.open.len() - 1
                 }
             };
@@ -233,6 +238,7 @@ impl Mirror {
                 self.copy_outside(state, FROM, closed.bytes, &mapped);
             }
         }
+        self.show_parts(state);
         if state.open.is_empty() {
             state.association = None;
         }
@@ -257,6 +263,32 @@ impl Mirror {
     /// From now on nothing is copied.
     pub(crate) fn spoil(&self) {
         self.state().is_spoilt = true;
+        self.show_twin(false);
+    }
+
+    /// The addresses that it has on the device.
+    pub(crate) fn device_range(&self) -> Range<usize> {
+        self.on_device(self.first).addr()..self.on_device(self.host.bytes).addr()
+    }
+
+    /// Tells the sanitizer whether the device's copy stands for the host's.
+    fn show_twin(&self, is_twin: bool) {
+        if let Some(sanitizer) = self.device.sanitizer() {
+            let (start, origin) = (self.allocation.start().addr(), self.on_device(0).addr());
+            let host = if is_twin { self.host.start.addr() } else { 0 };
+            // SAFETY: the range is borrowed until the call ends, and no kernel uses this after that.
+            unsafe { sanitizer.set_twin(start, origin, host, self.alias.addr()) };
+        }
+    }
+
+    /// Tells the sanitizer what is mapped, since the runtime sees all of the range as present.
+    fn show_parts(&self, state: &State) {
+        if let Some(sanitizer) = self.device.sanitizer() {
+            let address = |offset| self.on_device(offset).addr();
+            let parts = state.open.iter().map(|open| &open.bytes);
+            let parts = parts.map(|bytes| address(bytes.start)..address(bytes.end));
+            sanitizer.set_parts(self.allocation.start().addr(), parts);
+        }
     }
 
     /// Its first copy or mapping that failed.

@@ -153,6 +153,11 @@ impl<'scope> DataScope<'scope, '_> {
             mapped: Some(claim.address.cast()),
             len,
         };
+        if let Some(sanitizer) = device.sanitizer() {
+            let start = allocation.start().addr();
+            // SAFETY: the slice is borrowed until the allocation is freed.
+            unsafe { sanitizer.set_twin(start, start, host.start.addr(), 0) };
+        }
         fill(span)?;
         // SAFETY: the range is claimed, and the claim and the allocation outlive the association.
         let _association =

@@ -51,10 +51,17 @@ impl Allocation {
         if block.is_null() {
             return Err(out_of_memory(bytes as u128, device));
         }
+        let start = block.map_addr(|address| address.next_multiple_of(align));
+        if let Some(sanitizer) = device.sanitizer() {
+            sanitizer.set_parts(
+                start.addr(),
+                std::iter::once(start.addr()..start.addr() + bytes),
+            );
+        }
         Ok(Self {
             device: device.clone(),
             block,
-            start: block.map_addr(|address| address.next_multiple_of(align)),
+            start,
         })
     }
 

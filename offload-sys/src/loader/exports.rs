@@ -2,7 +2,7 @@
 
 use super::guard::{self, BEGIN, END, KernelArgs, UPDATE};
 use super::process::Process;
-use super::{Library, mappers, routines, runtime};
+use super::{Library, Sanitizer, mappers, routines, runtime};
 use std::ffi::{CStr, c_char, c_void};
 
 /// `offload-build` calls these from IR, by position.
@@ -51,6 +51,11 @@ unsafe extern "C" fn resolve(name: *const c_char) -> *const c_void {
         b"__tgt_target_data_update_nowait_mapper" => guard::data::<UPDATE, true> as _,
         b"__tgt_mapper_num_components" => mappers::count as _,
         b"__tgt_push_mapper_component" => mappers::push as _,
+        b"__tgt_offload_routine" => {
+            runtime().unwrap_or_else(|problem| problem.exit());
+            let sanitizer = Sanitizer::get().expect("only checked code calls it");
+            sanitizer.routine_hook() as _
+        }
         _ => routines::find(name).unwrap_or_else(|| {
             runtime()
                 .and_then(|runtime| runtime.internals.symbol(name))

@@ -5,6 +5,7 @@ use super::map_list::MapList;
 use super::mappers::Mapper;
 use super::observer::{Admitted, MapEvent, Purpose};
 use super::refusal::{self, refuse};
+use super::sanitizer::Watch;
 use super::{Library, Problem, Runtime, Slot, environment, runtime};
 use std::ffi::c_void;
 use std::ptr;
@@ -20,7 +21,7 @@ pub(super) struct KernelArgs {
     begins: *const usize,
     sizes: *const i64,
     types: *const i64,
-    names: Opaque,
+    names: *const usize,
     mappers: *const Option<Mapper>,
     trip_count: u64,
     flags: u64,
@@ -48,7 +49,7 @@ pub(super) type DataFunction = unsafe extern "C" fn(
     *const usize,
     *const i64,
     *const i64,
-    Opaque,
+    *const usize,
     *const Option<Mapper>,
     i32,
     Opaque,
@@ -122,16 +123,22 @@ pub(super) unsafe extern "C" fn launch(
             begins: (*args).begins,
             sizes: (*args).sizes,
             types: (*args).types,
+            names: (*args).names,
             mappers: (*args).mappers,
         };
-        let Some(admitted) = Admitted::new(list, id, Purpose::Region)? else {
+        let watch = Watch::begin(runtime, id, location);
+        let Some(admitted) = Admitted::new(list, id, Purpose::Region, watch.as_ref())? else {
             refusal::stop();
             return Ok(LAUNCHED);
         };
         let tell = |event| admitted.tell(event);
         let entered = tell(MapEvent::Enter);
+        let is_checked = watch
+            .as_ref()
+            .is_some_and(|watch| watch.begin_kernel(library));
         // The kernel would inherit this thread's place in a team, and `teams` aborts there.
-        let leaves_team = runtime.slots[id] == Slot::Cpu && runtime.api.omp_in_parallel() != 0;
+        let leaves_team =
+            !is_checked && runtime.slots[id] == Slot::Cpu && runtime.api.omp_in_parallel() != 0;
         if admitted.must_wait() || leaves_team || !runtime.can_defer {
             (*args).flags &= !NOWAIT;
         }
@@ -184,7 +191,7 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
     begins: *const usize,
     sizes: *const i64,
     types: *const i64,
-    names: Opaque,
+    names: *const usize,
     mappers: *const Option<Mapper>,
 ) {
     let result = runtime().and_then(|runtime| {
@@ -198,6 +205,7 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
             begins,
             sizes,
             types,
+            names,
             mappers,
         };
         let purpose = if VERB == UPDATE {
@@ -205,7 +213,9 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
         } else {
             Purpose::Data
         };
-        let Some(admitted) = Admitted::new(list, id, purpose)? else {
+        // SAFETY: it is the compiler's argument.
+        let watch = unsafe { Watch::begin(runtime, id, location) };
+        let Some(admitted) = Admitted::new(list, id, purpose, watch.as_ref())? else {
             refusal::stop();
             return Ok(());
         };

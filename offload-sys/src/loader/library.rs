@@ -1,6 +1,7 @@
 //! The descriptor that `offload-build` puts in each library.
 
 use offload_image::binary::OffloadBinary;
+use std::ffi::{c_char, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -25,6 +26,9 @@ unsafe impl Sync for Library {}
 /// The most devices that [`Library::devices`] has bits for.
 pub(super) const MAX_DEVICES: usize = 63;
 const REGISTERED: u64 = 1 << MAX_DEVICES;
+
+/// The flags of an entry that is a pointer to a `link` variable, or to a function.
+const NOT_PLAIN: usize = 0x1 | 0x8;
 
 /// The libraries that are linked into the same program or shared library as this loader.
 static OWN: Mutex<Vec<&'static Library>> = Mutex::new(Vec::new());
@@ -73,6 +77,36 @@ impl Library {
 
     pub(super) fn requires_shared_memory(&self) -> bool {
         self.property("offload.requires") == Some("unified_shared_memory")
+    }
+
+    /// The findings that are intended, if its code for `cpu` checks itself.
+    pub(super) fn allowed_findings(&self) -> Option<&'static str> {
+        self.property("offload.sanitize")
+    }
+
+    /// The host address, size and name of each variable that a device has its own copy of.
+    pub(super) fn variables(&self) -> Vec<(*const c_void, usize, *const c_char)> {
+        let Range { start, end } = self.entries();
+        let count = (end.addr() - start.addr()) / size_of::<usize>();
+        // SAFETY: the table is constant, aligned, and made of words.
+        let words = unsafe { std::slice::from_raw_parts(start.cast::<usize>(), count) };
+        // From LLVM 20 on an entry starts with a word of 0, where it had an address.
+        let (length, [host, flags]) = match words.first() {
+            Some(0) => (7, [2, 1]),
+            _ => (4, [0, 3]),
+        };
+        let variable = |entry: &[usize]| {
+            let flags = if flags < host {
+                entry[flags] >> 32
+            } else {
+                entry[flags] as u32 as usize
+            };
+            let [address, name, size] = [host, host + 1, host + 2].map(|at| entry[at]);
+            let pointer = std::ptr::with_exposed_provenance::<c_void>;
+            (size > 0 && flags & NOT_PLAIN == 0)
+                .then(|| (pointer(address), size, pointer(name).cast()))
+        };
+        words.chunks_exact(length).filter_map(variable).collect()
     }
 
     pub(super) fn images(&self) -> Vec<Image> {

@@ -20,6 +20,8 @@ pub struct Section {
     pub size: i64,
     /// The runtime's `tgt_map_type` bits.
     pub map_type: i64,
+    /// The address of the compiler's description of it, or 0.
+    pub name: usize,
 }
 
 /// One dimension of a section with gaps. Only the stride is in bytes.
@@ -49,6 +51,7 @@ impl Section {
             begin,
             size,
             map_type,
+            name: 0,
         };
         if section.has_gaps() {
             // SAFETY: in place of a start and a size, such an item has a slice of dimensions.
@@ -92,7 +95,8 @@ pub(super) struct MapList {
     pub(super) begins: *const usize,
     pub(super) sizes: *const i64,
     pub(super) types: *const i64,
-    /// Null if no item has one.
+    /// Each of these is null if no item has one.
+    pub(super) names: *const usize,
     pub(super) mappers: *const Option<Mapper>,
 }
 
@@ -101,7 +105,14 @@ impl MapList {
         // SAFETY: each array has `count` items.
         let section = |i| unsafe {
             let (base, begin) = (*self.bases.add(i), *self.begins.add(i));
-            Section::new(base, begin, *self.sizes.add(i), *self.types.add(i))
+            Section {
+                name: if self.names.is_null() {
+                    0
+                } else {
+                    *self.names.add(i)
+                },
+                ..Section::new(base, begin, *self.sizes.add(i), *self.types.add(i))
+            }
         };
         (0..self.count as usize).map(section).collect()
     }

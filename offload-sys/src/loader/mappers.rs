@@ -1,10 +1,10 @@
 //! Finds out what a `declare mapper` makes of a section, by running it in the runtime's place.
 
-use super::map_list::Section;
+use super::map_list::{MapList, Section};
 use super::routines::original;
 use std::cell::RefCell;
 use std::ffi::c_void;
-use std::ptr::null_mut;
+use std::ptr::{null_mut, with_exposed_provenance_mut};
 
 type Opaque = *mut c_void;
 
@@ -29,10 +29,21 @@ pub(super) unsafe fn expand(mapper: Mapper, section: &Section) -> Vec<Section> {
             begin,
             section.size,
             section.map_type,
-            null_mut(),
+            with_exposed_provenance_mut(section.name),
         )
     };
     PARTS.take()
+}
+
+/// `sections`, and then what the mappers of `list` make of them.
+pub(super) fn with_parts(mut sections: Vec<Section>, list: MapList) -> Vec<Section> {
+    for index in 0..sections.len() {
+        if let Some(mapper) = list.mapper(index).filter(|_| sections[index].size > 0) {
+            // SAFETY: the runtime is about to make the same call.
+            sections.extend(unsafe { expand(mapper, &sections[index]) });
+        }
+    }
+    sections
 }
 
 /// `__tgt_mapper_num_components`.
@@ -56,7 +67,8 @@ pub(super) unsafe extern "C" fn push(
 ) {
     if handle.is_null() {
         // SAFETY: a mapper pushes items of a map list.
-        let part = unsafe { Section::new(base, begin, size, map_type) };
+        let mut part = unsafe { Section::new(base, begin, size, map_type) };
+        part.name = name.expose_provenance();
         return PARTS.with_borrow_mut(|parts| parts.push(part));
     }
     let original =

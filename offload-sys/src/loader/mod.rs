@@ -23,6 +23,7 @@ mod refusal;
 mod register;
 mod repairs;
 mod routines;
+mod sanitizer;
 mod settings;
 mod survey;
 
@@ -37,6 +38,7 @@ pub use observer::{Construct, MapEvent, MapObserver, set_map_observer};
 pub use problem::{Cause, Problem};
 pub use process::ApiLock;
 pub use refusal::catch_refusal;
+pub use sanitizer::Sanitizer;
 pub use survey::Slot;
 
 use crate::Api;
@@ -96,6 +98,7 @@ impl Runtime {
         let mut shared = process.exclusive();
         settings::check()?;
         let _variables = settings::prepare();
+        sanitizer::load()?;
         let had_libomp = open::has_libomp();
         let (api, internals) = open::open()?;
         repairs::install(&internals, had_libomp);
@@ -126,6 +129,7 @@ impl Runtime {
                 _ => None,
             });
         }
+        Sanitizer::get().map_or(Ok(()), |sanitizer| sanitizer.start(&runtime))?;
         Ok(runtime)
     }
 

@@ -2,6 +2,7 @@
 
 use super::map_list::{MapList, Section};
 use super::mappers::{self, Mapper};
+use super::sanitizer::Watch;
 use super::{Cause, Problem, refusal};
 use std::sync::OnceLock;
 
@@ -61,6 +62,7 @@ pub(super) struct Admitted {
     sections: Option<Vec<Section>>,
     types: Option<Vec<i64>>,
     mappers: Option<Vec<Option<Mapper>>>,
+    is_watched: bool,
 }
 
 /// What a construct does with its list.
@@ -77,6 +79,7 @@ impl Admitted {
         list: MapList,
         device: usize,
         purpose: Purpose,
+        watch: Option<&Watch>,
     ) -> Result<Option<Self>, Problem> {
         let mut admitted = Self {
             device,
@@ -84,6 +87,7 @@ impl Admitted {
             sections: None,
             types: None,
             mappers: None,
+            is_watched: watch.is_some(),
         };
         let construct = Construct {
             device,
@@ -102,6 +106,9 @@ impl Admitted {
             ));
         }
         let is_allowed = observer.is_none_or(|it| admitted.show(it, construct, sections, purpose));
+        if let Some(watch) = watch.filter(|_| is_allowed) {
+            watch.set_sections(&mappers::with_parts(list.sections(), admitted.list()));
+        }
         Ok(is_allowed.then_some(admitted))
     }
 
@@ -168,7 +175,7 @@ impl Admitted {
 
     /// Whether the construct must have ended when the loader returns.
     pub(super) fn must_wait(&self) -> bool {
-        self.sections.is_some() || self.types.is_some() || self.mappers.is_some()
+        self.is_watched || self.sections.is_some() || self.types.is_some() || self.mappers.is_some()
     }
 
     /// Tells the observer of an event, if it wants to know.

@@ -20,6 +20,8 @@ pub enum Cause {
     Driver,
     /// A clause has a value that the runtime would abort on.
     Argument,
+    /// The sanitizer has found a mistake.
+    Finding,
 }
 
 /// An error with its fix.

@@ -1,7 +1,7 @@
 //! Carries an error past the C code, which cannot return one, to the `Device::run` around it.
 
 use super::problem::say;
-use super::{Cause, Problem};
+use super::{Cause, Problem, Sanitizer};
 use std::cell::RefCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -28,19 +28,24 @@ thread_local! {
 /// Runs `body`. A construct on this thread that cannot run is skipped, and becomes the error.
 pub fn catch_refusal<T>(body: impl FnOnce() -> T) -> Result<T, Problem> {
     /// Puts back an enclosing call's state, also on a panic.
-    struct Outer(Option<Run>);
+    struct Outer(Option<Run>, Option<Sanitizer>);
     impl Drop for Outer {
         fn drop(&mut self) {
             swap_run(self.0.take());
+            if let Some(sanitizer) = self.1 {
+                sanitizer.end_run();
+            }
         }
     }
     // Only the first call writes, so that threads do not contend for it.
     if !has_chosen() {
         HAS_CHOSEN.store(true, Ordering::Relaxed);
     }
-    let _outer = Outer(swap_run(Some(Run::default())));
+    let mut outer = Outer(swap_run(Some(Run::default())), Sanitizer::get());
+    outer.1.inspect(|sanitizer| sanitizer.begin_run());
     let value = body();
-    let problem = swap_run(None).and_then(|run| run.first);
+    let finding = outer.1.take().and_then(Sanitizer::end_run);
+    let problem = swap_run(None).and_then(|run| run.first).or(finding);
     problem.map_or(Ok(value), Err)
 }
 

@@ -1,7 +1,7 @@
 //! Stands in for OpenMP's device routines, which speak in the [numbers](super::numbers) that C sees.
 
 use super::refusal::{refuse, report};
-use super::{Problem, Runtime, cuda, runtime};
+use super::{Problem, Runtime, Sanitizer, cuda, runtime};
 use crate::omp_ipr_device_context;
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::ptr::{null, null_mut, with_exposed_provenance};
@@ -106,6 +106,7 @@ fn translated<T, const N: usize>(
     let mut ids = [0; N];
     translate(&numbers, &mut ids).map_err(refuse).ok()?;
     let result = loaded().on_devices(&ids, |_| call(narrow(ids)));
+    Sanitizer::get().inspect(|sanitizer| sanitizer.end_routine());
     result.map_err(report).ok()
 }
 

@@ -213,8 +213,12 @@ pub(super) fn prepare() -> environ::Swap {
             PREFIXES.iter().any(|prefix| name.starts_with(prefix)) && value.trim().is_empty()
         })
     };
-    let no_helpers = [NO_HELPERS, NO_HELPER_NUMBERS];
-    environ::Swap::new(if wants_helpers() { &[] } else { &no_helpers }, is_blank)
+    let mut added =
+        Vec::from_iter(super::built::HAS_SANITIZER.then_some(super::sanitizer::NO_POOL));
+    if !wants_helpers() {
+        added.extend([NO_HELPERS, NO_HELPER_NUMBERS]);
+    }
+    environ::Swap::new(&added, is_blank)
 }
 
 pub(super) fn wants_helpers() -> bool {

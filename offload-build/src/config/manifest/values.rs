@@ -82,6 +82,18 @@ pub(crate) fn one_or_many<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Str
     })
 }
 
+/// A table of strings or lists of them, as pairs of a key and one string.
+pub(crate) fn lists_by_key<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Vec<(String, String)>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(transparent)]
+    struct List(#[serde(deserialize_with = "one_or_many")] Vec<String>);
+    let table = BTreeMap::<String, List>::deserialize(input)?.into_iter();
+    let pairs = table.flat_map(|(key, list)| list.0.into_iter().map(move |it| (key.clone(), it)));
+    Ok(pairs.collect())
+}
+
 pub(crate) fn opt_level<'de, D: Deserializer<'de>>(input: D) -> Result<Option<String>, D::Error> {
     match Definition::deserialize(input) {
         Ok(Definition(Some(Some(level)))) if level.len() == 1 && "0123sz".contains(&level) => {

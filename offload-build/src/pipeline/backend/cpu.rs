@@ -1,6 +1,6 @@
 //! The host-offload device, whose image is a shared library.
 
-use super::{Backend, Checks, Device};
+use super::{Backend, Checks, Device, sanitized};
 use crate::engine::{File, Input, Invocation, Job, Output, Plan, inputs, value};
 use crate::pipeline::passes::When;
 use crate::pipeline::{driver, export, host, rust};
@@ -23,8 +23,10 @@ impl Backend for Cpu {
             .rust
             .as_ref()
             .and_then(|rust| rust.reader(Tool::Opt).ok());
+        let sanitizer = sanitized::choose(plan, device);
         // ThinLTO inlines across files, and after an edit recompiles only what the edit reaches.
         let is_thin = !is_one_module
+            && sanitizer.is_none()
             && flags.is_optimised()
             && (device.modules.len() > 1 || rust_reader.is_some());
         let mut objects = Vec::from_iter(device.objects.iter().map(|object| object.file.clone()));
@@ -32,7 +34,7 @@ impl Backend for Cpu {
             let linked = device.plan_link(plan);
             objects.push(host::plan_object(plan, &passes, &linked, flags));
             export::plan_share(plan, device, &passes.result(&linked, When::Early));
-        } else {
+        } else if sanitizer.is_none() {
             for module in device.modules {
                 let object = module.file.with_ending("o");
                 let clang =
@@ -56,6 +58,9 @@ impl Backend for Cpu {
             objects.push(rust::object());
         }
         export::plan_objects(plan, device, &objects);
+        if let Some(sanitizer) = sanitizer {
+            objects = sanitized::plan(plan, device, sanitizer, is_one_module);
+        }
 
         let link = Link {
             lld: device

@@ -6,6 +6,7 @@ mod cpu;
 mod gpu;
 mod nvidia;
 mod rust;
+mod sanitized;
 
 use super::Module;
 use super::passes::Passes;
@@ -57,6 +58,11 @@ impl<'a> Device<'a> {
         self.file("image")
     }
 
+    /// All its modules as one, as the user's passes get them.
+    fn linked(&self) -> File {
+        self.file("linked.ll")
+    }
+
     fn flags(&self) -> &'a Flags {
         self.library.link_flags(Some(self.arch.backend()))
     }
@@ -89,7 +95,7 @@ impl<'a> Device<'a> {
     /// Links the modules into the one that the user's passes see.
     fn plan_link(&self, plan: &mut Plan) -> File {
         let (linked, files) = (
-            self.file("linked.ll"),
+            self.linked(),
             self.modules.iter().map(|module| &module.file),
         );
         // The warnings are about triples and layouts that are spelt differently.

@@ -89,6 +89,7 @@ impl Flags {
         settings: &Settings,
         found: &Found,
         device: Option<Backend>,
+        sanitizes: bool,
     ) -> Result<Self> {
         let Context { places, llvm, .. } = context;
         let is_gpu = device.is_some_and(|backend| backend != Backend::Cpu);
@@ -191,7 +192,13 @@ impl Flags {
         let debug_flag = args
             .iter()
             .rfind(|arg| arg.starts_with("-g") && !arg.starts_with("-gno-"));
-        let debug = debug_flag.is_some_and(|flag| **flag != *"-g0");
+        let mut debug = debug_flag.is_some_and(|flag| **flag != *"-g0");
+        if sanitizes && !is_gpu {
+            // Findings take their lines from the first, and the names of members from the second.
+            args.extend((!debug).then(|| "-gline-tables-only".into()));
+            args.extend(device.map(|_| "-fno-discard-value-names".into()));
+            debug = true;
+        }
         let counts_lines = args.iter().any(|arg| instrumentation::counts_lines(arg));
         if counts_lines && device.is_some() {
             files.push(instrumentation::profile_runtime(llvm)?);

@@ -14,7 +14,7 @@ pub(super) use disassociation::holding_deletions;
 pub(super) use image_files::remove_at_exit as remove_image_files_at_exit;
 
 use super::open::Internals;
-use super::process;
+use super::{Sanitizer, process};
 use linkage::Linkage;
 
 /// Called under the exclusive lock, before this loader first uses the runtime.
@@ -26,6 +26,13 @@ pub(super) fn install(internals: &Internals, had_libomp: bool) {
         return;
     };
     disassociation::install(&libomptarget, internals);
+    if let Some([allocate, free]) = Sanitizer::get().map(Sanitizer::allocator) {
+        // SAFETY: both pass on to the C library whatever is not device memory.
+        unsafe {
+            libomptarget.redirect(c"free", free);
+            libomptarget.redirect(c"malloc", allocate);
+        }
+    }
     // The rest serves the whole process, so only one loader does it.
     let is_done = libomp
         .import(ended_threads::FIRST_CALL)

@@ -7,7 +7,7 @@ use crate::ir;
 use std::collections::BTreeMap;
 
 /// Drops the first declaration of each variable that clang has made up and declared again.
-pub(super) fn reveal(text: String) -> String {
+pub(crate) fn reveal(text: String) -> String {
     let mut declarations: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
     for line in ir::lines_starting(&text, "    #dbg_declare(") {
         let variable = ir::find(line.as_bytes(), ", !").and_then(|place| {

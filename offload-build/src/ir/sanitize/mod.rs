@@ -1,0 +1,126 @@
+//! Makes code for the host-offload device call the sanitizer, which is in `offload-sys/sanitizer`.
+
+mod function;
+mod layout;
+mod lines;
+mod origin;
+mod syntax;
+mod tables;
+
+use super::symbols;
+use layout::Layouts;
+use lines::Lines;
+use offload_toolchain::{Diagnostic, Result};
+use std::collections::{HashMap, HashSet};
+use tables::Tables;
+
+/// The start of the name of each function that the sanitizer has.
+pub(crate) const PREFIX: &str = "offload_sanitizer_";
+const FORKS: [&str; 2] = ["__kmpc_fork_call", "__kmpc_fork_teams"];
+
+/// What is known about a module before any of it is changed.
+struct Module<'a> {
+    layouts: Layouts<'a>,
+    lines: Lines<'a>,
+    /// By name, with its `@`: the type of each variable that is defined, and whether it is constant.
+    variables: HashMap<&'a str, (&'a str, bool)>,
+    /// The functions in which a finding is better shown at their call.
+    library_functions: HashSet<&'a str>,
+}
+
+impl<'a> Module<'a> {
+    fn read(ir: &'a str) -> Self {
+        let lines = Lines::read(ir);
+        let mut variables = HashMap::new();
+        let mut library_functions =
+            HashSet::from(["@free", "@_ZdlPv", "@_ZdaPv", "@_ZdlPvm", "@_ZdaPvm"]);
+        for symbol in symbols::all(ir).iter().filter(|symbol| symbol.is_defined) {
+            let name = syntax::first_symbol(symbol.line).unwrap_or_default();
+            if !symbol.is_function {
+                let words = syntax::words(symbol.line);
+                let mut rest = words
+                    .iter()
+                    .skip_while(|it| !matches!(**it, "global" | "constant"));
+                if let (Some(kind), Some(ty)) = (rest.next(), rest.next()) {
+                    variables.insert(name, (*ty, *kind == "constant"));
+                }
+            } else if lines.place(symbol.line).is_in_library {
+                library_functions.insert(name);
+            }
+        }
+        Self {
+            layouts: Layouts::read(ir),
+            lines,
+            variables,
+            library_functions,
+        }
+    }
+}
+
+/// `provided` has the names, without [`PREFIX`], of the sanitizer's functions.
+pub(crate) fn instrument(ir: &str, provided: &HashSet<&str>) -> Result<String> {
+    let mut replaced = HashSet::new();
+    for symbol in symbols::all(ir) {
+        let name = &*symbol.name;
+        if !symbol.is_function || symbol.is_defined || FORKS.contains(&name) {
+        } else if let Some(name) = provided.get(name).filter(|it| !tables::HOOKS.contains(it)) {
+            replaced.insert(*name);
+        } else if name.starts_with("__kmpc_") {
+            let users = symbols::users(ir, name);
+            let user = users
+                .first()
+                .map_or(String::new(), |it| super::names::describe(it));
+            return Err(Diagnostic::new(format!(
+                "the sanitizer has no `{name}`, which {user} needs"
+            ))
+            .help("LLVM's GPU runtimes lack it too: do without the construct that it stands for"));
+        }
+    }
+    let (module, mut tables) = (Module::read(ir), Tables::default());
+    let (mut lines, mut result) = (ir.lines(), String::new());
+    let mut add = |text: &str| result.extend([&syntax::rename(text, &replaced, PREFIX), "\n"]);
+    while let Some(line) = lines.next() {
+        if line.starts_with("define ") {
+            let body = Vec::from_iter(lines.by_ref().take_while(|line| *line != "}"));
+            add(line);
+            function::instrument(line, &body, &module, &mut tables)
+                .iter()
+                .for_each(|it| add(it));
+            add("}");
+        } else if line.starts_with("attributes #") {
+            add(&without_memory_effects(line));
+        } else {
+            add(line);
+        }
+    }
+    Ok(result + &tables.finish(ir))
+}
+
+/// A function that only read memory now writes the sanitizer's too.
+fn without_memory_effects(line: &str) -> String {
+    match line.split_once(" memory(") {
+        // A group may not be empty.
+        Some((before, rest)) => {
+            let after = rest.split_once(')').map_or(rest, |it| it.1);
+            format!("{before} \"offload-checked\"{after}")
+        }
+        None => line.to_owned(),
+    }
+}
+
+/// Tells the sanitizer from where the host calls each routine that allocates, frees or copies.
+pub(crate) fn locate_routines(ir: &str) -> String {
+    const ROUTINES: [&str; 4] = ["alloc", "free", "memcpy", "memset"];
+    const HOOK: &str = "__tgt_offload_routine";
+    let (lines, mut tables, mut result) = (Lines::read(ir), Tables::default(), String::new());
+    for line in ir.lines() {
+        let routine = syntax::callee(line).and_then(|name| name.strip_prefix("@omp_target_"));
+        if routine.is_some_and(|name| ROUTINES.iter().any(|start| name.starts_with(start))) {
+            let place = lines.place(line);
+            let text = format!(";{};{};{};0;;", place.file, place.function, place.line);
+            result += &format!("  call void @{HOOK}(ptr {})\n", tables.text(&text));
+        }
+        result.extend([line, "\n"]);
+    }
+    result + &tables.into_constants() + &format!("declare void @{HOOK}(ptr) nounwind\n")
+}

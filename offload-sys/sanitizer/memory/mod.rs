@@ -1,0 +1,10 @@
+//! The device's memory: where each block is, and what its bytes hold.
+
+mod blocks;
+mod contents;
+mod life;
+mod transfers;
+
+pub(crate) use blocks::{Block, Source, find, with_origin};
+pub(crate) use contents::{Contents, Flaw, Label};
+pub(crate) use life::add_global;
