@@ -281,6 +281,10 @@ impl Launch {
                 if site.has(Site::WRITES) {
                     contents.note_write(&range, (site, run.caller), kernel.id);
                 }
+                if site.has(Site::PADS) {
+                    let end = range.end.next_multiple_of(size_of::<usize>());
+                    contents.note_padding(&(range.end..end.min(block.range.end)));
+                }
                 if site.has(Site::SIGNALS) {
                     contents.note_read(&range);
                 }

@@ -11,6 +11,8 @@ pub(crate) struct Site {
     function: *const c_char,
     /// How the source may spell the pointer, or empty.
     pointer: *const c_char,
+    /// How it spells the access, if that is to a member of what the pointer points to.
+    member: *const c_char,
     line: u32,
     flags: u32,
     pub(crate) size: usize,
@@ -35,6 +37,8 @@ impl Site {
     pub(crate) const IN_LIBRARY: u32 = 64;
     /// It is how threads talk, as a ticket counter is, so its last value is not a result.
     pub(crate) const SIGNALS: u32 = 128;
+    /// It is to a member of a struct whose layout is unknown, so the rest of its word may be padding.
+    pub(crate) const PADS: u32 = 256;
 
     pub(crate) fn has(&self, flags: u32) -> bool {
         self.flags & flags != 0
@@ -53,6 +57,11 @@ impl Site {
     pub(crate) fn pointer(&self) -> Option<String> {
         // SAFETY: it is a C string in the image.
         Some(unsafe { text(self.pointer) }).filter(|name| !name.is_empty())
+    }
+
+    pub(crate) fn member(&self) -> Option<String> {
+        // SAFETY: it is a C string in the image.
+        Some(unsafe { text(self.member) }).filter(|name| !name.is_empty())
     }
 
     pub(crate) fn verb(&self) -> &'static str {

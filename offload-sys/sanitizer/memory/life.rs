@@ -50,7 +50,7 @@ impl Launch {
         self.close_runs();
         let mut contents = block.contents();
         for leaving in contents.outside(&parts) {
-            self.check_for_lost_writes(&mut contents, &leaving, "is unmapped");
+            self.check_for_lost_writes(&mut contents, &leaving, "is thrown away");
         }
         contents.set_parts(parts);
     }
@@ -66,7 +66,7 @@ impl Launch {
             return self.report_bad_free(&contents, place);
         }
         for part in contents.parts.clone() {
-            self.check_for_lost_writes(&mut contents, &part, "is unmapped");
+            self.check_for_lost_writes(&mut contents, &part, "is thrown away");
         }
         contents.free(place);
         drop(contents);

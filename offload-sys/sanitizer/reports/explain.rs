@@ -181,7 +181,7 @@ impl Launch {
         }
         let site = self.kernel.runs[index].site;
         let subject = Subject::of_block(contents, address, Some(site), &self.views());
-        let (element, section) = (subject.at(&(address..address + 1)), subject.section());
+        let (element, section) = (subject.touched(site, address), subject.section());
         let texts = match (flaw, subject.label.direction) {
             (Flaw::Stale(_), _) => [
                 format!("reads {element}, which the host has changed since the last copy"),
@@ -218,14 +218,17 @@ impl Launch {
         );
         let subject = memory::find(address)
             .map(|block| Subject::of_block(&block.contents(), address, Some(site), &self.views()));
-        let element = subject.as_ref().map(|it| it.at(&(address..address + 1)));
+        let element = subject.as_ref().map(|it| it.touched(site, address));
         let (pointer, is_single) = (
             site.pointer(),
             subject
                 .as_ref()
                 .map_or(site.extent <= site.size, Subject::is_single),
         );
-        let element = element.or(pointer.as_ref().map(|name| format!("`{name}`")));
+        let element = element.or(site
+            .member()
+            .or(pointer.clone())
+            .map(|name| format!("`{name}`")));
         let describe =
             |thread: ThreadId| format!("thread {} of team {}", thread.number, thread.team);
         let message = format!(
@@ -305,7 +308,7 @@ impl Launch {
         };
         let (site, caller) = (writer.site, writer.caller);
         let subject = Subject::of_block(contents, address, Some(site), &self.views());
-        let (element, section) = (subject.at(&(address..address + 1)), subject.section());
+        let (element, section) = (subject.touched(site, address), subject.section());
         let texts = [
             format!("writes {element}, which {fate} before anything reads it"),
             match subject.label.direction {

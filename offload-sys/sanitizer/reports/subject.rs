@@ -106,11 +106,23 @@ impl Subject {
         let (Range { start, end }, name) = (self.indices(range), self.name());
         match (&self.label.variable, self.element) {
             _ if self.is_single() && (start, end) == (0, 1) => name,
+            (_, None) if *range == self.bounds => name,
+            (_, None) if range.len() == 1 => format!("byte {start} of {name}"),
             (_, None) => format!("the bytes {start}..{end} of {name}"),
             _ if end > start + 1 => format!("the elements {start}..{end} of {name}"),
             (Some(variable), _) if !variable.ends_with(']') => format!("`{variable}[{start}]`"),
             _ => format!("element {start} of {name}"),
         }
+    }
+
+    /// What a site touches at an address that is in bounds.
+    pub(super) fn touched(&self, site: &Site, address: usize) -> String {
+        let member = site.member().map(|member| format!("`{member}`"));
+        member.unwrap_or_else(|| match site.size {
+            // It is a copy, of any length.
+            0 if self.element.is_none() => self.name(),
+            _ => self.at(&(address..address + 1)),
+        })
     }
 
     /// Such as "the elements 0..100".

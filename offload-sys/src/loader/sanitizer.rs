@@ -148,8 +148,26 @@ impl Sanitizer {
             // SAFETY: the text outlives the call.
             unsafe { (self.0.allow)(Slice::new(allowed.as_bytes())) };
             for (host, size, name) in library.variables() {
-                // SAFETY: the runtime only looks the address up, and the rest is from its entry.
+                // SAFETY: the list is empty, the address is only looked up, and the rest is an entry's.
                 unsafe {
+                    // LLVM 19 loads a device's images at its first construct, so this is an empty one.
+                    let (_api, none) = (runtime.api(), ptr::null_mut());
+                    let (id, words, numbers) = (device as i64, ptr::null(), ptr::null());
+                    runtime.internals.data_begin[0](
+                        none,
+                        id,
+                        0,
+                        words,
+                        words,
+                        numbers,
+                        numbers,
+                        words,
+                        ptr::null(),
+                        0,
+                        none,
+                        0,
+                        none,
+                    );
                     let copy = runtime.api().omp_get_mapped_ptr(host, device as i32);
                     if !copy.is_null() && copy.cast_const() != host {
                         (self.0.add_global)(host.addr(), copy.addr(), size, name);

@@ -4,9 +4,12 @@ use super::layout::is_union;
 use super::lines::{Place, source_name};
 use super::origin::{Offset, Origin, Values};
 use super::syntax::{self, assignment, operands, value, words};
-use super::tables::{ACQUIRES, ATOMIC, CURSOR_SIZE, PRESERVES, READS, RELEASES, SIGNALS, WRITES};
+use super::tables::{
+    ACQUIRES, ATOMIC, CURSOR_SIZE, PADS, PRESERVES, READS, RELEASES, SIGNALS, WRITES,
+};
 use super::tables::{Site, Tables};
 use super::{FORKS, Module, PREFIX};
+use std::ops::Range;
 
 /// How many instructions clang puts between a bit-field's load and the masking of its old value.
 const BIT_FIELD_REACH: usize = 4;
@@ -141,7 +144,7 @@ impl<'a> Instrumenter<'a, '_> {
     fn site(
         &mut self,
         line: &str,
-        address: &str,
+        address: &'a str,
         origin: &Origin<'a>,
         size: u64,
         mut flags: u32,
@@ -150,9 +153,12 @@ impl<'a> Instrumenter<'a, '_> {
         if self.symbol.starts_with("@.omp_initializer.") {
             flags |= ATOMIC;
         }
+        let is_member = origin.element == Some(0);
+        let member = self.values.spelling(address).filter(|_| is_member);
         let number = self.tables.site(&Site {
             place: &self.place(line),
             pointer: &self.values.spelling(origin.root).unwrap_or_default(),
+            member: &member.unwrap_or_default(),
             flags,
             size,
             element: origin.element.unwrap_or(size),
@@ -172,12 +178,26 @@ impl<'a> Instrumenter<'a, '_> {
         line: &str,
         operand: &'a str,
         ty: &'a str,
-        flags: u32,
+        mut flags: u32,
     ) -> Option<(&'a str, String)> {
         let (address, size) = (value(operand), self.module.layouts.of(ty).used);
         let origin = self.values.origin(address);
         if size == 0 || origin.is_harmless(size) || operand.contains("addrspace(") {
             return None;
+        }
+        if flags & (WRITES | PRESERVES) != 0 && !origin.is_local && !origin.names_a_member {
+            // A union, a first bit-field and optimised code reach a member without naming it.
+            let whole = self
+                .values
+                .referent_size(origin.root)
+                .filter(|it| *it > size);
+            let is_in_part = origin.element.is_some_and(|element| element > size);
+            match whole.filter(|_| address == origin.root) {
+                Some(whole) => self.add_padding(address, whole, &Vec::from_iter([size..whole; 1])),
+                None if is_in_part || flags & PRESERVES != 0 => flags |= PADS,
+                None if origin.counts_bytes && size > 1 => flags |= PADS,
+                None => {}
+            }
         }
         let arguments = self.site(line, address, &origin, size, flags);
         let checked = format!("%offload.checked.{}", self.result.len());
@@ -220,11 +240,11 @@ impl<'a> Instrumenter<'a, '_> {
         if gaps.is_empty() || is_only_read || self.values.origin(name).is_local {
             return;
         }
-        let (table, count, size) = (
-            self.tables.gaps(&gaps),
-            gaps.len(),
-            self.module.layouts.of(ty).size,
-        );
+        self.add_padding(start, self.module.layouts.of(ty).size, &gaps);
+    }
+
+    fn add_padding(&mut self, start: &str, size: u64, gaps: &[Range<u64>]) {
+        let (table, count) = (self.tables.gaps(gaps), gaps.len());
         (self.result).push(format!(
             "  call void @{PREFIX}padding(ptr {start}, i64 {size}, ptr {table}, i64 {count})"
         ));
@@ -246,6 +266,7 @@ impl<'a> Instrumenter<'a, '_> {
                 let number = self.tables.site(&Site {
                     place: &place,
                     pointer: "",
+                    member: "",
                     flags: 0,
                     size: 0,
                     element: 0,

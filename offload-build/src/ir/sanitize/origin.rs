@@ -1,6 +1,7 @@
 //! Follows an address back through its offsets, to the pointer or the variable that it starts from.
 
 use super::Module;
+use super::lines::source_name;
 use super::syntax::{assignment, operands, value, words};
 use std::collections::HashMap;
 
@@ -49,6 +50,10 @@ pub(super) struct Origin<'a> {
     /// The root is a variable of this function.
     pub(super) is_local: bool,
     is_constant: bool,
+    /// Whether an offset on the way names a member of a struct.
+    pub(super) names_a_member: bool,
+    /// Whether one counts bytes, as the optimiser's do.
+    pub(super) counts_bytes: bool,
 }
 
 impl Origin<'_> {
@@ -88,12 +93,15 @@ impl<'a, 'm> Values<'a, 'm> {
     pub(super) fn origin(&self, address: &'a str) -> Origin<'a> {
         let (layouts, mut root, mut offset, mut first) =
             (&self.module.layouts, address, Some(0), None);
+        let (mut names_a_member, mut counts_bytes) = (false, false);
         // In code that cannot be reached, an instruction may use itself.
         for _ in 0..=self.instructions.len() {
             let Some(step) = Offset::read(self.instruction(root)) else {
                 break;
             };
             offset = offset.and_then(|sum: i64| sum.checked_add(self.bytes(&step)?));
+            names_a_member |= step.selects_a_part() && !step.ty.starts_with('[');
+            counts_bytes |= step.ty == "i8";
             root = step.base;
             first = Some(step);
         }
@@ -122,6 +130,8 @@ impl<'a, 'm> Values<'a, 'm> {
             offset,
             is_local: local.is_some(),
             is_constant: global.is_some_and(|it| it.1),
+            names_a_member,
+            counts_bytes,
         }
     }
 
@@ -147,7 +157,19 @@ impl<'a, 'm> Values<'a, 'm> {
         Some(sum)
     }
 
-    /// How the source spells a pointer, as far as the names that clang gives to values tell.
+    /// The size of what a parameter refers to, if it is a reference.
+    pub(super) fn referent_size(&self, parameter: &str) -> Option<u64> {
+        let size = self.parameter(parameter)?.split_once("dereferenceable(")?.1;
+        size.split_once(')')?.0.parse().ok()
+    }
+
+    fn parameter(&self, name: &str) -> Option<&'a str> {
+        let after_name = &self.head[self.head.find('@')?..];
+        let parameters = operands(after_name.split_once('(')?.1);
+        parameters.into_iter().find(|it| value(it) == name)
+    }
+
+    /// How the source spells a pointer, or what it points to, as far as the names that clang gives to values tell.
     pub(super) fn spelling(&self, pointer: &'a str) -> Option<String> {
         self.spell(pointer, 8)
     }
@@ -156,6 +178,13 @@ impl<'a, 'm> Values<'a, 'm> {
         let (instruction, depth) = (self.instruction(value), depth.checked_sub(1)?);
         if let Some(load) = instruction.strip_prefix("load ") {
             return self.spell(super::syntax::value(operands(load).get(1)?), depth);
+        }
+        if let Some(mangled) = value
+            .strip_prefix('@')
+            .filter(|name| name.starts_with("_Z"))
+        {
+            // A function's static variable would get the function's name.
+            return (!mangled.starts_with("_ZZ")).then(|| source_name(mangled));
         }
         let Some(step) = Offset::read(instruction) else {
             let is_variable = instruction == value
@@ -172,12 +201,8 @@ impl<'a, 'm> Values<'a, 'm> {
             return Some(format!("{}[i]", outer?));
         }
         let member = self.identifier(value)?;
-        let is_reference = |parameter: &&str| parameter.contains("dereferenceable(");
-        let parameters = operands(self.head.split_once('(')?.1);
-        let parameter = parameters
-            .into_iter()
-            .find(|it| super::syntax::value(it) == step.base);
-        let is_pointer = parameter.is_some_and(|it| !is_reference(&it))
+        let is_pointer = (self.parameter(step.base).is_some()
+            && self.referent_size(step.base).is_none())
             || self.instruction(step.base).starts_with("load ");
         Some(match outer.as_deref() {
             None | Some("this") => member.to_owned(),
@@ -202,6 +227,6 @@ impl<'a, 'm> Values<'a, 'm> {
             first
         };
         let is_made_up = plain.is_empty() || ["cond", "tmp", "vla"].contains(&plain);
-        (!is_made_up && !name.starts_with("_Z") && !name.starts_with('"')).then_some(name)
+        (!is_made_up && !name.starts_with('"')).then_some(name)
     }
 }

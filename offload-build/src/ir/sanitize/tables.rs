@@ -27,6 +27,7 @@ pub(super) const RELEASES: u32 = 16;
 pub(super) const PRESERVES: u32 = 32;
 const IN_LIBRARY: u32 = 64;
 pub(super) const SIGNALS: u32 = 128;
+pub(super) const PADS: u32 = 256;
 
 pub(super) const CURSOR_SIZE: usize = 24;
 
@@ -79,6 +80,7 @@ const CALLED: [(&str, &str, &str); 10] = [
 pub(super) struct Site<'a> {
     pub(super) place: &'a Place,
     pub(super) pointer: &'a str,
+    pub(super) member: &'a str,
     pub(super) flags: u32,
     pub(super) size: u64,
     pub(super) element: u64,
@@ -135,13 +137,13 @@ impl Tables {
             extent,
             ..
         } = site;
-        let [file, function, pointer] =
-            [&*place.file, &place.function, site.pointer].map(|it| self.text(it));
+        let [file, function, pointer, member] =
+            [&*place.file, &place.function, site.pointer, site.member].map(|it| self.text(it));
         let (number, line) = (self.sites, place.line);
         let flags = site.flags | if place.is_in_library { IN_LIBRARY } else { 0 };
         self.text += &format!(
-            "@offload.site.{number} = private constant {{ ptr, ptr, ptr, i32, i32, i64, i64, i64 }} \
-             {{ ptr {file}, ptr {function}, ptr {pointer}, i32 {line}, i32 {flags}, i64 {size}, i64 {element}, i64 {extent} }}\n"
+            "@offload.site.{number} = private constant {{ ptr, ptr, ptr, ptr, i32, i32, i64, i64, i64 }} \
+             {{ ptr {file}, ptr {function}, ptr {pointer}, ptr {member}, i32 {line}, i32 {flags}, i64 {size}, i64 {element}, i64 {extent} }}\n"
         );
         self.sites += 1;
         number

@@ -52,8 +52,11 @@ extern "C" int changes_data_behind_a_mapper() {
 #pragma omp target data map(to : table)
   {
     entries[2] = 30;
-#pragma omp target map(to : table) map(from : got)
-    got = table.last();
+    // If the mapper ran again, LLVM 19 would copy the host's pointer over the device's.
+    const Table<long> *mapped = &table;
+#pragma omp target data use_device_ptr(mapped)
+#pragma omp target is_device_ptr(mapped) map(from : got)
+    got = mapped->last();
   }
   return 0;
 }

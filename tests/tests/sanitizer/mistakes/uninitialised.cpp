@@ -19,10 +19,10 @@ namespace {
 struct Buffer {
   int *data;
   explicit Buffer(int *host) : data(host) {
-#pragma omp target enter data map(alloc : host[0 : 8])
+#pragma omp target enter data map(to : this[0 : 1]) map(alloc : data[0 : 8])
   }
   ~Buffer() {
-#pragma omp target exit data map(delete : data[0 : 8])
+#pragma omp target exit data map(delete : data[0 : 8], this[0 : 1])
   }
   int sum() {
     int sum = 0;
