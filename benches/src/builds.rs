@@ -2,11 +2,11 @@
 //! driver's compile and link.
 
 use crate::driver;
-use crate::measure::{compare, time};
+use crate::measure::{compare, compare_memory, peak_memory, time};
 use offload_tests::{Profile, Project, Script};
 use std::cell::Cell;
 use std::fs;
-use std::process::{Command, Stdio};
+use std::process::Command;
 use std::time::Duration;
 
 const ROUNDS: usize = 7;
@@ -140,35 +140,6 @@ fn timed(mut command: Command) -> Duration {
     time(|| offload_tests::run(&mut command).ok())
 }
 
-/// The most memory that a command and its children had at once, in KiB.
-fn peak_memory(mut command: Command) -> u64 {
-    fn resident(pid: &str) -> u64 {
-        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
-        let own = status.lines().find_map(|line| {
-            line.strip_prefix("VmRSS:")?
-                .trim_end_matches("kB")
-                .trim()
-                .parse()
-                .ok()
-        });
-        let threads = fs::read_dir(format!("/proc/{pid}/task"))
-            .into_iter()
-            .flatten()
-            .flatten();
-        let children = String::from_iter(
-            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()),
-        );
-        own.unwrap_or(0) + children.split_whitespace().map(resident).sum::<u64>()
-    }
-    let (mut child, mut peak) = (command.stdout(Stdio::null()).spawn().unwrap(), 0);
-    while child.try_wait().unwrap().is_none() {
-        peak = peak.max(resident(&child.id().to_string()));
-        std::thread::sleep(Duration::from_millis(5));
-    }
-    assert!(child.wait().unwrap().success());
-    peak
-}
-
 pub(crate) fn run() {
     let bench = Bench::new();
     let cold = |files, archs| timed(bench.clean().offload(files, archs));
@@ -221,14 +192,9 @@ pub(crate) fn run() {
         || long(""),
     );
     bench.project.write("kernels/0.c", source(0, 0));
-    let [many, few] =
-        [80, 8].map(|files| peak_memory(bench.clean().offload(files, "cpu")) as f64 / 1024.0);
-    println!(
-        "{:<44} {many:>5.0} MiB  {:<28} {few:>5.0} MiB  {:>6.3}",
-        "80 files, peak memory",
-        "our 8 files",
-        many / few
-    );
+    let many = peak_memory(bench.clean().offload(80, "cpu"));
+    let few = peak_memory(bench.clean().offload(8, "cpu"));
+    compare_memory("80 files, peak memory", "our 8 files", many, few);
 }
 
 /// A user's first build, which also compiles this project's crates and their dependencies.

@@ -7,6 +7,7 @@ mod code_quality;
 mod driver;
 mod measure;
 mod rust_on_device;
+mod sanitizer;
 mod start_up;
 mod workloads;
 
@@ -23,6 +24,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("stream", workloads::stream),
     ("cross-file", workloads::cross_file),
     ("heat", workloads::heat),
+    ("sanitizer", sanitizer::run),
 ];
 
 fn main() -> ExitCode {

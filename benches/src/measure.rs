@@ -1,5 +1,7 @@
-//! Times something beside its peer, and prints the ratio.
+//! Measures something beside its peer, and prints the ratio.
 
+use std::fs;
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 /// How long `work` takes.
@@ -35,5 +37,43 @@ pub(crate) fn compare(
     let [low, ratio, high] = quartiles(|pair| pair.0 / pair.1);
     println!(
         "{what:<44} {ours:>9.1?}  {peer_name:<28} {peer:>9.1?}  {ratio:>6.3} ({low:.3} to {high:.3})"
+    );
+}
+
+/// The most memory that a command and its children had at once, in KiB.
+pub(crate) fn peak_memory(mut command: Command) -> u64 {
+    fn resident(pid: &str) -> u64 {
+        let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap_or_default();
+        let own = status.lines().find_map(|line| {
+            line.strip_prefix("VmRSS:")?
+                .trim_end_matches("kB")
+                .trim()
+                .parse()
+                .ok()
+        });
+        let threads = fs::read_dir(format!("/proc/{pid}/task"))
+            .into_iter()
+            .flatten()
+            .flatten();
+        let children = String::from_iter(
+            threads.filter_map(|thread| fs::read_to_string(thread.path().join("children")).ok()),
+        );
+        own.unwrap_or(0) + children.split_whitespace().map(resident).sum::<u64>()
+    }
+    let (mut child, mut peak) = (command.stdout(Stdio::null()).spawn().unwrap(), 0);
+    while child.try_wait().unwrap().is_none() {
+        peak = peak.max(resident(&child.id().to_string()));
+        std::thread::sleep(Duration::from_millis(5));
+    }
+    assert!(child.wait().unwrap().success());
+    peak
+}
+
+/// Prints two results of [`peak_memory`], and their ratio.
+pub(crate) fn compare_memory(what: &str, peer_name: &str, ours: u64, peer: u64) {
+    let [ours, peer] = [ours, peer].map(|kib| kib as f64 / 1024.0);
+    println!(
+        "{what:<44} {ours:>5.0} MiB  {peer_name:<28} {peer:>5.0} MiB  {:>6.3}",
+        ours / peer
     );
 }

@@ -16,7 +16,7 @@ const DRIVERS: [(&str, &[&str]); 2] = [
     ("driver -foffload-lto", &["-foffload-lto"]),
 ];
 
-static PROJECT: LazyLock<Project> = LazyLock::new(|| {
+pub(crate) static PROJECT: LazyLock<Project> = LazyLock::new(|| {
     // Rayon is no dependency of the workspace, so Cargo may have to fetch it.
     let project = Project::new("bench-workloads")
         .profile(Profile::Release)
@@ -106,7 +106,7 @@ fn measure(workload: &str, size: usize, repeats: usize, parts: &[String]) {
     }
 }
 
-fn numbers(program: &mut Command) -> Vec<f64> {
+pub(crate) fn numbers(program: &mut Command) -> Vec<f64> {
     Vec::from_iter(
         run(program)
             .ok()

@@ -114,9 +114,8 @@ impl Args {
             let counts = [errors, warnings].map(|(count, noun)| ui::count(count, noun));
             ui::status("Sanitized", counts.join(" and "));
         } else if status.success() {
-            return Err(
-                Diagnostic::new("the command ran no region that checks itself")
-                    .help("give a command that builds the code and runs it, such as `cargo test`"),
+            ui::warn(
+                "nothing was checked: give a command that builds regions and runs them, such as `cargo test`",
             );
         }
         Ok(match status.success() && report.errors > 0 {

@@ -43,8 +43,8 @@ pub(crate) unsafe fn text(text: *const c_char) -> String {
     text.unwrap_or_default().to_string_lossy().into_owned()
 }
 
-/// An address below every frame of the caller.
-#[inline(never)]
+/// An address in the running function's frame: below those of its callers, and above its callees'.
+#[inline(always)]
 pub(crate) fn stack_pointer() -> usize {
     let local = 0_u8;
     std::hint::black_box(&raw const local).addr()

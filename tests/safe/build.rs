@@ -11,10 +11,16 @@ fn main() {
                 "kernels/classes.cpp",
             ])
             .opt_level(level)
+            // These show that data moves only as the clauses say.
+            .sanitize_allow("scratch", "lost-write")
+            .sanitize_allow("repeat", "lost-write")
+            .sanitize_allow("converse", "lost-write")
+            .sanitize_allow("converse", "stale")
             .compile(name);
     }
     Build::new()
         .files(["kernels/raw.c", "kernels/raw_other.cpp"])
         .arch("cpu")
+        .sanitize_allow("meet", "unmapped")
         .compile("raw");
 }

@@ -103,6 +103,18 @@ fn pass_on_each_llvm_in_each_profile() {
 }
 
 #[test]
+fn are_clean_under_the_sanitizer() {
+    let project = project("cases-sanitized", &cases()).sanitized();
+    for project in LLVMS.map(|llvm| project.llvm(llvm)) {
+        project.build().ok();
+        for case in cases() {
+            let outcome = run(project.program().arg(case)).ok();
+            assert_eq!(outcome.stderr, "");
+        }
+    }
+}
+
+#[test]
 fn build_for_nvidia_and_run_with_or_without_a_gpu() {
     let project = project("cases-nvidia", &cases()).env("OFFLOAD_ARCH", "sm_80,sm_90,cpu");
     for project in PROFILES.map(|profile| project.emulated().profile(profile)) {

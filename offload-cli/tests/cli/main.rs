@@ -7,5 +7,6 @@ mod ir;
 mod journey;
 mod profile;
 mod rust;
+mod sanitize;
 mod setup;
 mod support;

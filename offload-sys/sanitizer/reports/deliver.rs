@@ -58,12 +58,12 @@ impl Launch {
         let severity = if kind.is_error() { "error" } else { "warning" };
         let notes = String::from_iter(finding.notes.iter().map(|note| format!("\n  {note}")));
         let text = format!("{} at {place}: {}{notes}", kind.name(), finding.message);
-        // The instances of a template, and the parts of a construct, share their line.
-        let mut key = place.clone();
-        if key.is_known() {
-            key.function.clear();
-        }
-        if lock(&SEEN).insert((*kind, key)) {
+        let mut seen = lock(&SEEN);
+        let is_new = seen.insert((*kind, key(place)));
+        seen.extend(
+            (finding.other_place.iter().filter(|_| is_new)).map(|other| (*kind, key(other))),
+        );
+        if is_new {
             say(&format!("offload: {severity}: {text}\nhelp: {help}\n"));
             log(severity, &finding);
         }
@@ -74,6 +74,15 @@ impl Launch {
         }
         true
     }
+}
+
+/// The instances of a template, and the parts of a construct, share their line.
+fn key(place: &Place) -> Place {
+    let mut key = place.clone();
+    if key.is_known() {
+        key.function.clear();
+    }
+    key
 }
 
 fn log(severity: &str, finding: &Finding) {

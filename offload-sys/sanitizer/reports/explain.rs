@@ -56,6 +56,7 @@ impl Launch {
         let mut finding = Finding {
             kind,
             place: place.cloned().unwrap_or_default(),
+            other_place: None,
             message,
             notes: Vec::new(),
             help,
@@ -249,7 +250,8 @@ impl Launch {
             None => "give each iteration elements of its own, or order the two with `#pragma omp atomic` or a barrier".to_owned(),
         };
         let mut finding = self.finding_of_run(Kind::Race, index, subject.as_ref(), [message, help]);
-        finding.functions.push(other_place.function);
+        finding.functions.push(other_place.function.clone());
+        finding.other_place = Some(other_place);
         self.deliver(finding);
     }
 
@@ -318,9 +320,7 @@ impl Launch {
                 "alloc" => format!(
                     "write `map(from: {section})`, or fetch it with `#pragma omp target update from({section})`"
                 ),
-                _ => {
-                    "copy all of it back before then, from a pointer that is not `const`".to_owned()
-                }
+                _ => format!("fetch it first, with `#pragma omp target update from({section})`"),
             },
         ];
         self.deliver(self.finding(Kind::LostWrite, Some((site, caller)), Some(&subject), texts));

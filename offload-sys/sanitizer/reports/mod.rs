@@ -65,6 +65,8 @@ impl fmt::Display for Place {
 struct Finding {
     kind: Kind,
     place: Place,
+    /// A race has two, and is reported at the first that shows it.
+    other_place: Option<Place>,
     message: String,
     notes: Vec<String>,
     help: String,

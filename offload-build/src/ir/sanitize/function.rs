@@ -19,6 +19,8 @@ struct Instrumenter<'a, 'm> {
     values: Values<'a, 'm>,
     tables: &'m mut Tables,
     symbol: &'a str,
+    /// The lines of its calls of `assert`.
+    assertions: Vec<u32>,
     /// The lines after the one that is being read.
     rest: &'m [&'a str],
     result: Vec<String>,
@@ -36,6 +38,9 @@ pub(super) fn instrument<'a>(
         values: Values::new(module, head, body),
         tables,
         symbol: syntax::first_symbol(head).unwrap_or_default(),
+        assertions: (body.iter().filter(|line| line.contains(" @__assert_fail(")))
+            .filter_map(|line| Some(module.lines.place(line).line).filter(|line| *line > 0))
+            .collect(),
         rest: body,
         result: Vec::new(),
     };
@@ -153,15 +158,21 @@ impl<'a> Instrumenter<'a, '_> {
         if self.symbol.starts_with("@.omp_initializer.") {
             flags |= ATOMIC;
         }
+        // An assertion may look at a counter that they are raising, and changes no result.
+        let place = self.place(line);
+        if flags == READS && self.assertions.contains(&place.line) {
+            flags |= ATOMIC;
+        }
         let is_member = origin.element == Some(0);
         let member = self.values.spelling(address).filter(|_| is_member);
         let number = self.tables.site(&Site {
-            place: &self.place(line),
+            place: &place,
             pointer: &self.values.spelling(origin.root).unwrap_or_default(),
             member: &member.unwrap_or_default(),
             flags,
             size,
-            element: origin.element.unwrap_or(size),
+            element: (origin.element.filter(|_| !origin.counts_bytes))
+                .unwrap_or(size.max(origin.counts_bytes.into())),
             extent: origin.extent,
         });
         let (cursor, root) = (format!("%offload.cursor.{number}"), origin.root);
@@ -194,6 +205,7 @@ impl<'a> Instrumenter<'a, '_> {
             let is_in_part = origin.element.is_some_and(|element| element > size);
             match whole.filter(|_| address == origin.root) {
                 Some(whole) => self.add_padding(address, whole, &Vec::from_iter([size..whole; 1])),
+                None if self.module.lines.is_rust => flags |= PADS,
                 None if is_in_part || flags & PRESERVES != 0 => flags |= PADS,
                 None if origin.counts_bytes && size > 1 => flags |= PADS,
                 None => {}

@@ -1,7 +1,7 @@
 //! Where in the source an instruction is, by the module's debug information.
 
 use super::syntax::operands;
-use crate::ir::{lines_starting, names, unescape};
+use crate::ir::{contains, lines_starting, names, unescape};
 use std::collections::HashMap;
 
 /// What is in the path of a header that the user has not written.
@@ -13,8 +13,11 @@ const LIBRARY_FOLDERS: [&str; 5] = [
     "/rustlib/",
 ];
 
-/// Each node of metadata, by its number.
-pub(super) struct Lines<'a>(HashMap<&'a str, &'a str>);
+pub(super) struct Lines<'a> {
+    /// Each node of metadata, by its number.
+    nodes: HashMap<&'a str, &'a str>,
+    pub(super) is_rust: bool,
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Place {
@@ -28,13 +31,14 @@ pub(super) struct Place {
 impl<'a> Lines<'a> {
     pub(super) fn read(ir: &'a str) -> Self {
         let nodes = lines_starting(ir, "!").into_iter();
-        Self(HashMap::from_iter(
-            nodes.filter_map(|line| line.split_once(" = ")),
-        ))
+        Self {
+            nodes: HashMap::from_iter(nodes.filter_map(|line| line.split_once(" = "))),
+            is_rust: contains(ir, "language: DW_LANG_Rust"),
+        }
     }
 
     fn field(&self, node: &str, name: &str) -> Option<&'a str> {
-        let fields = operands(self.0.get(node)?.split_once('(')?.1);
+        let fields = operands(self.nodes.get(node)?.split_once('(')?.1);
         (fields.iter()).find_map(|field| field.strip_prefix(name)?.strip_prefix(": "))
     }
 
@@ -62,13 +66,19 @@ impl<'a> Lines<'a> {
         let (name, folder) = (name.unwrap_or_default(), folder.unwrap_or_default());
         let path = format!("{folder}/{name}");
         let is_function = |node: &&str| {
-            self.0
+            self.nodes
                 .get(node)
                 .is_some_and(|it| it.contains("!DISubprogram("))
         };
         let function = scopes().find(is_function);
         let function =
             function.and_then(|it| self.text(it, "name").or(self.text(it, "linkageName")));
+        // Clang names a file from its package, as constructs do, and rustc from its crate.
+        let name = if self.is_rust && !folder.is_empty() && !name.starts_with('/') {
+            &path
+        } else {
+            &name
+        };
         Place {
             file: name.trim_start_matches("./").to_owned(),
             line: (self.field(node, "line").and_then(|line| line.parse().ok())).unwrap_or(0),

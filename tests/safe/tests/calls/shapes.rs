@@ -146,10 +146,12 @@ fn takes_structs_references_and_complex_numbers() -> Result<()> {
 #[test]
 fn aligns_elements_and_copies_only_in_debug_builds() -> Result<()> {
     let (d, blocks) = (&Device::cpu()?, vec![sys::block::default(); 3]);
+    // The sanitizer makes the copies that a GPU would.
+    let in_place = super::IN_PLACE && option_env!("OFFLOAD_SANITIZE").is_none();
     for len in 1..=3 {
         let address = kernels::address_of(d, &blocks[..len])?;
         assert_eq!(address % 256, 0);
-        assert_eq!(address == blocks.as_ptr().addr(), super::IN_PLACE);
+        assert_eq!(address == blocks.as_ptr().addr(), in_place);
         let buffer = d.upload(&blocks[..len])?;
         assert_eq!(
             kernels::address_of(d, &buffer)?,
