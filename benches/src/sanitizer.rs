@@ -6,7 +6,7 @@ use offload_tests::Project;
 use std::process::Command;
 use std::time::Duration;
 
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 7;
 /// Each has ten times the cells of the one before.
 const WIDTHS: [usize; 3] = [160, 506, 1600];
 
