@@ -10,9 +10,11 @@ use std::sync::Mutex;
 /// What all flushes acquire and release.
 const FLUSH: usize = 0;
 
-/// The kernel and the thread that hold each lock, and how many times. Kernels on several threads of
-/// the host may share a lock.
-static HELD: Mutex<BTreeMap<usize, ((u64, ThreadId), i32)>> = Mutex::new(BTreeMap::new());
+/// A kernel and its thread. Kernels on several threads of the host may share a lock.
+type Holder = (u64, ThreadId);
+
+/// Who holds each lock, and how many times.
+static HELD: Mutex<BTreeMap<usize, (Holder, i32)>> = Mutex::new(BTreeMap::new());
 
 /// Returns how many times the running thread now holds the lock, or 0.
 fn try_take(launch: &Launch, address: usize, nests: bool) -> i32 {

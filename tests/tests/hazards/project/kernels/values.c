@@ -59,6 +59,28 @@ OFFLOAD_SAFE void in_huge_shares(OFFLOAD_INFER int n, int k, int *a) {
     a[i]++;
 }
 
+OFFLOAD_SAFE int one_by_one_alone(OFFLOAD_INFER int n, int one, int *a) {
+  int last = -1;
+#pragma omp target teams distribute parallel for map(a[0 : n]) schedule(static, 1) num_threads(1)
+  for (int i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target teams distribute parallel for map(a[0 : n]) schedule(monotonic : static, 1) \
+    num_teams(2) thread_limit(1) dist_schedule(static, 7)
+  for (unsigned long i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target teams distribute parallel for simd map(a[0 : n]) schedule(simd : static, 1) \
+    if (parallel : 0)
+  for (unsigned i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target parallel for simd map(a[0 : n]) schedule(simd, monotonic : static, 3) num_threads(2)
+  for (long i = 0; i < n; i++)
+    a[i]++;
+#pragma omp target parallel for map(a[0 : n], last) schedule(static, one) num_threads(1) lastprivate(last)
+  for (int i = 0; i < n; i++)
+    a[last = i]++;
+  return last;
+}
+
 OFFLOAD_SAFE int threads_after_asking(int k) {
   int threads;
 #pragma omp target map(from : threads)
