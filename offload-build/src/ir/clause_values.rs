@@ -5,22 +5,14 @@
 
 use super::{places, replace_lines};
 
-const STATIC_LOOP: &str = "__kmpc_for_static_init_";
-
 /// Each function's name or its start, the position of its argument, and the comparison and the
 /// constant that find a bad value.
 const GUARDED: [(&str, usize, &str, i32); 4] = [
-    (STATIC_LOOP, 8, "eq", 0),
+    ("__kmpc_for_static_init_", 8, "eq", 0),
     ("__kmpc_taskloop", 9, "eq", 0),
     ("__kmpc_push_num_threads", 2, "sgt", 4096),
     ("omp_set_num_threads", 0, "sgt", 4096),
 ];
-
-/// libomp runs the wrong iterations for `schedule(simd: static, n)` unless `n` is a power of two.
-const SIMD_CHUNKED: u32 = 45;
-const CHUNKED: u32 = 33;
-/// The bits of a schedule that say `monotonic` or `nonmonotonic`.
-const MODIFIERS: u32 = 3 << 29;
 
 /// `ir` is of the host, or of the host-offload device.
 pub(crate) fn guard(ir: String) -> String {
@@ -38,60 +30,19 @@ pub(crate) fn guard(ir: String) -> String {
 fn guard_call(line: &str, unique: usize) -> Option<String> {
     let callee = line.split_once('@')?.1;
     let (_, position, test, limit) = GUARDED.iter().find(|it| callee.starts_with(it.0))?;
-    let (head, arguments) = line.split_once('(')?;
+    let ((head, arguments), good) = (line.split_once('(')?, limit.max(&1));
     let (arguments, tail) = arguments.split_once(')')?;
-    let mut arguments = Vec::from_iter(arguments.split(", ").map(str::to_owned));
-    let name = format!("%offload.clause.{unique}");
-    let (mut before, mut after) = (String::new(), String::new());
-
-    let argument = arguments.get(*position)?.clone();
+    let mut arguments = Vec::from_iter(arguments.split(", "));
+    let argument = arguments.get(*position)?;
     let (ty, value) = (argument.split_once(' ')?.0, argument.rsplit_once(' ')?.1);
-    let constant = value
-        .parse()
-        .ok()
-        .filter(|constant: &i32| *constant <= 4096);
-    if constant.is_none() {
-        let good = limit.max(&1);
-        before = format!(
-            "  {name}.is_bad = icmp {test} {ty} {value}, {limit}\n  \
-             {name} = select i1 {name}.is_bad, {ty} {good}, {ty} {value}\n"
-        );
-        arguments[*position] = format!("{ty} {name}");
+    if value.parse().is_ok_and(|constant: i32| constant <= 4096) {
+        return None;
     }
-    if callee.starts_with(STATIC_LOOP) {
-        let schedule: u32 = arguments[2].rsplit_once(' ')?.1.parse().ok()?;
-        if matches!(schedule & !MODIFIERS, CHUNKED | SIMD_CHUNKED) {
-            arguments[2] = format!("i32 {}", schedule & MODIFIERS | CHUNKED);
-            if constant.is_none_or(|chunk| chunk == 1) {
-                after = keep_chunk_of_one(&name, &arguments, (ty, value), head.ends_with('u'));
-            }
-        }
-    }
-    let guarded = format!("{before}{head}({}){tail}{after}", arguments.join(", "));
-    (guarded != line).then_some(guarded)
-}
-
-/// libomp gives a team of one thread the whole range, whatever the chunk. Clang's code for
-/// `distribute parallel for schedule(static, 1)` then runs the first iteration and skips the rest.
-fn keep_chunk_of_one(
-    name: &str,
-    arguments: &[String],
-    (ty, chunk): (&str, &str),
-    is_unsigned: bool,
-) -> String {
-    let (lower, upper, stride) = (&arguments[4], &arguments[5], &arguments[6]);
-    let above = if is_unsigned { "ugt" } else { "sgt" };
-    format!(
-        "
-  {name}.lower = load {ty}, {lower}
-  {name}.upper = load {ty}, {upper}
-  {name}.stride = load {ty}, {stride}
-  {name}.wants_one = icmp eq {ty} {chunk}, 1
-  {name}.got_more = icmp {above} {ty} {name}.upper, {name}.lower
-  {name}.is_alone = and i1 {name}.wants_one, {name}.got_more
-  {name}.new_upper = select i1 {name}.is_alone, {ty} {name}.lower, {ty} {name}.upper
-  {name}.new_stride = select i1 {name}.is_alone, {ty} 1, {ty} {name}.stride
-  store {ty} {name}.new_upper, {upper}
-  store {ty} {name}.new_stride, {stride}"
-    )
+    let name = format!("%offload.clause.{unique}");
+    let replacement = format!("{ty} {name}");
+    arguments[*position] = &replacement;
+    Some(format!(
+        "  {name}.is_bad = icmp {test} {ty} {value}, {limit}\n  {name} = select i1 {name}.is_bad, {ty} {good}, {ty} {value}\n{head}({}){tail}",
+        arguments.join(", ")
+    ))
 }

@@ -33,7 +33,8 @@ fn guard_call(line: &str, earlier: &str) -> Option<String> {
     let callee = line.split_once('@')?.1;
     let (_, position, last, count) = LOOPS.iter().find(|it| callee.starts_with(it.0))?;
     let (head, arguments) = line.split_once('(')?;
-    let (arguments, tail) = arguments.split_once(')')?;
+    // On AMD's GPUs the first argument is a cast, which has brackets of its own.
+    let (arguments, tail) = arguments.rsplit_once(')')?;
     let mut arguments = Vec::from_iter(arguments.split(", "));
     let (ty, chunk) = arguments.get(*position)?.split_once(' ')?;
     // Where the user names no chunk, clang takes the size of a team.
@@ -67,4 +68,15 @@ fn guard_call(line: &str, earlier: &str) -> Option<String> {
 {head}({}){tail}",
         arguments.join(", ")
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn guards_a_call_whose_first_argument_is_a_cast() {
+        let start = "  call void @__kmpc_for_static_init_4(ptr addrspacecast (ptr addrspace(1) @3 to ptr), i32 %1, i32 33, ptr %2, ptr %3, ptr %4, ptr %5, i32 1, i32";
+        let guarded = super::guard(format!("\n{start} %6), !dbg !7\n"));
+        let call = format!("{start} %offload.chunk.1), !dbg !7\n");
+        assert!(guarded.contains(&call), "{guarded}");
+    }
 }

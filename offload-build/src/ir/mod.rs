@@ -10,6 +10,7 @@ pub(crate) mod large_locals;
 pub(crate) mod loop_variables;
 pub(crate) mod names;
 pub(crate) mod sanitize;
+pub(crate) mod schedules;
 pub(crate) mod summary;
 pub(crate) mod symbols;
 

@@ -7,7 +7,8 @@ use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, input
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
 use crate::ir::{
-    clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables, symbols,
+    clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables, schedules,
+    symbols,
 };
 use crate::resolve::{Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
@@ -277,7 +278,8 @@ impl FrontEnd {
 
 /// Keeps code that runs on the processor from what would end the program.
 fn for_libomp(ir: String) -> String {
-    large_locals::move_to_heap(clause_values::guard(ir))
+    let ir = clause_values::guard(schedules::drop_simd(ir));
+    large_locals::move_to_heap(schedules::keep_chunk_of_one(ir))
 }
 
 impl CompileForHost {
@@ -335,7 +337,7 @@ impl CompileForDevice {
         job.write(
             &self.ir,
             if self.is_gpu {
-                gpu_chunks::guard(ir)
+                gpu_chunks::guard(schedules::drop_simd(ir))
             } else {
                 for_libomp(ir)
             },

@@ -68,11 +68,10 @@ OFFLOAD_SAFE int one_by_one_alone(OFFLOAD_INFER int n, int one, int *a) {
     num_teams(2) thread_limit(1) dist_schedule(static, 7)
   for (unsigned long i = 0; i < n; i++)
     a[i]++;
-#pragma omp target teams distribute parallel for simd map(a[0 : n]) schedule(simd : static, 1) \
-    if (parallel : 0)
+#pragma omp target teams distribute parallel for map(a[0 : n]) schedule(simd : static, 1) if (parallel : 0)
   for (unsigned i = 0; i < n; i++)
     a[i]++;
-#pragma omp target parallel for simd map(a[0 : n]) schedule(simd, monotonic : static, 3) num_threads(2)
+#pragma omp target parallel for map(a[0 : n]) schedule(simd, monotonic : static, 3) num_threads(2)
   for (long i = 0; i < n; i++)
     a[i]++;
 #pragma omp target parallel for map(a[0 : n], last) schedule(static, one) num_threads(1) lastprivate(last)
