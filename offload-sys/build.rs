@@ -38,12 +38,12 @@ fn run() -> Result<()> {
     let constants = format!(
         "pub(super) const LIBOMPTARGET: &str = {:?};\n\
          pub(super) const LLVM_MAJOR: u32 = {major};\n\
-         pub(super) const RUNTIME_PACKAGE: &str = {:?};\n\
+         pub(super) const INSTALL_RUNTIME: &str = {:?};\n\
          pub(super) const TAKES_FIRST_IMAGE: bool = {};\n\
          pub(super) const READS_LAST_ISA: bool = {};\n\
          pub(super) const HAS_SANITIZER: bool = {has_sanitizer};\n",
         llvm.map_or(Ok(""), |llvm| cargo::path_text(&llvm.libomptarget))?,
-        Llvm::runtime_package(major),
+        llvm.map(Llvm::reinstall_runtime).unwrap_or_default(),
         llvm.is_some_and(Llvm::runtime_takes_first_image),
         llvm.is_some_and(Llvm::runtime_reads_last_isa),
     );

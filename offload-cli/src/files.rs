@@ -5,6 +5,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
+const SCRATCH: &str = ".offload-";
+
 /// The bytes of a file.
 pub fn read(path: &Path) -> Result<Vec<u8>> {
     fs::read(path).map_err(|error| Diagnostic::io("read", path, &error))
@@ -49,15 +51,24 @@ pub fn list(dir: &Path) -> Result<Vec<PathBuf>> {
 
 /// A folder that is removed when it is dropped.
 pub fn scratch() -> Result<TempDir> {
-    scratch_beside(&std::env::temp_dir().join("scratch"))
+    scratch_in(&std::env::temp_dir())
 }
 
 /// A scratch folder on the same file system as `path`, so that its contents can be moved there.
 pub fn scratch_beside(path: &Path) -> Result<TempDir> {
-    let dir = parent(path);
+    scratch_in(parent(path))
+}
+
+/// Whether a path has the name of a scratch folder.
+pub(crate) fn is_scratch(path: &Path) -> bool {
+    path.file_name()
+        .is_some_and(|name| name.to_string_lossy().starts_with(SCRATCH))
+}
+
+pub(crate) fn scratch_in(dir: &Path) -> Result<TempDir> {
     create_dir(dir)?;
     tempfile::Builder::new()
-        .prefix(".offload-")
+        .prefix(SCRATCH)
         .tempdir_in(dir)
         .map_err(|error| Diagnostic::io("write in", dir, &error))
 }

@@ -40,7 +40,7 @@ pub(crate) fn check_usable(gpu: &Gpu, runtime_reads_last_isa: bool) -> Result<()
         ),
         (_, Some(last)) if runtime_reads_last_isa && *last != gpu.arch => (
             format!("LLVM 19 takes it for {last}, which this ROCr lists last, and cannot open it"),
-            "build with an LLVM 20 or later that has AMD's device runtime, or run with the ROCr of a ROCm before 6.4",
+            "run `cargo offload setup --portable --amd` and build with OFFLOAD_LLVM=portable, or run with the ROCr of a ROCm before 6.4",
         ),
         (Some(_), _) => return Ok(()),
         (None, _) => (

@@ -99,6 +99,12 @@ impl Arch {
         self.name.strip_prefix("sm_").and_then(number_in)
     }
 
+    /// Whether ROCr, from ROCm 6.4 on, also lists a generic architecture for this one.
+    pub(crate) fn has_generic_isa(self) -> bool {
+        let has_none = ["gfx7", "gfx8", "gfx908", "gfx90a"];
+        self.backend == Backend::Amd && !has_none.iter().any(|start| self.name.starts_with(start))
+    }
+
     /// The closest of `choices` to this one, an older one for preference.
     pub fn nearest_of(self, choices: impl IntoIterator<Item = Self>) -> Option<Self> {
         let family = choices

@@ -21,12 +21,21 @@ pub struct Cuda {
 impl Cuda {
     /// The toolkit that `OFFLOAD_CUDA` names, else the first usable one.
     pub fn find(llvm: &Llvm) -> Result<Self> {
+        Self::find_with(llvm, Ok)
+    }
+
+    /// Like [`find`](Self::find), for one that knows `arch`.
+    pub fn find_for(llvm: &Llvm, arch: Arch) -> Result<Self> {
+        Self::find_with(llvm, |cuda| cuda.knowing(arch))
+    }
+
+    fn find_with(llvm: &Llvm, check: impl Fn(Self) -> Result<Self>) -> Result<Self> {
         if let Some(prefix) = env::var("OFFLOAD_CUDA") {
-            return Self::at(Path::new(&prefix), "OFFLOAD_CUDA", llvm);
+            return Self::at(Path::new(&prefix), "OFFLOAD_CUDA", llvm).and_then(check);
         }
         let mut failure = None;
         for (prefix, origin) in places() {
-            match Self::at(&prefix, origin, llvm) {
+            match Self::at(&prefix, origin, llvm).and_then(&check) {
                 Ok(cuda) => return Ok(cuda),
                 Err(error) if prefix.join("bin/ptxas").exists() => {
                     failure = failure.or(Some(error))
@@ -70,6 +79,28 @@ impl Cuda {
             .find(|path| path.is_file())
             .ok_or_else(|| missing("nvvm/libdevice/libdevice.10.bc"))?;
         Ok(cuda)
+    }
+
+    fn knowing(self, arch: Arch) -> Result<Self> {
+        if tool::output(&self.ptxas, &["--help"])?.contains(&format!("'{arch}'")) {
+            return Ok(self);
+        }
+        let Version { major, minor, .. } = self.version;
+        let help = match self.ptx_version(arch) {
+            90.. => "point OFFLOAD_CUDA at a CUDA 13 toolkit".to_owned(),
+            _ => format!(
+                "leave OFFLOAD_CUDA unset, and run `OFFLOAD_ARCH={arch} cargo offload setup --cuda`"
+            ),
+        };
+        Err(
+            Diagnostic::new(format!("ptxas {major}.{minor} does not know {arch}"))
+                .note(format!(
+                    "it is {} (found through {})",
+                    self.ptxas.display(),
+                    self.origin
+                ))
+                .help(help),
+        )
     }
 
     /// The error for a `ptxas` whose cubins `llvm`'s runtime would pass over without a word.

@@ -42,6 +42,11 @@ impl Host {
         }
     }
 
+    /// The first part of the triple.
+    pub fn processor(&self) -> &'static str {
+        self.triple.split('-').next().unwrap_or_default()
+    }
+
     /// Whether `triple`, in any spelling, names this platform.
     pub fn is(&self, triple: &str) -> bool {
         let processor = |triple: &str| {

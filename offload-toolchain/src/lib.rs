@@ -2,20 +2,25 @@
 //!
 //! This crate is internal to offload and has no stable interface. Use `offload-build`.
 
+pub mod advice;
 mod arch;
 pub mod cargo;
+mod choose;
 mod cuda;
 mod diagnostic;
 mod discover;
 pub mod env;
 mod host;
 mod llvm;
+pub mod portable;
 mod rocm;
 mod rust;
 mod tool;
+mod verify;
 mod version;
 
 pub use arch::{Arch, Backend};
+pub use choose::wanted_gpus;
 pub use cuda::Cuda;
 pub use diagnostic::{Diagnostic, Result, nearest};
 pub use discover::{Candidate, candidates};

@@ -1,6 +1,8 @@
 //! One verified LLVM, and what it can do.
 
-use crate::{Arch, Backend, Diagnostic, Host, Result, Tool, Version, cargo, env, tool};
+use crate::{
+    Arch, Backend, Diagnostic, Host, Result, Tool, Version, advice, cargo, env, portable, tool,
+};
 use std::path::{Path, PathBuf};
 
 /// An LLVM whose tools agree on their version and whose offload runtime is present.
@@ -49,25 +51,9 @@ impl Llvm {
         self.prefix.join("bin").join(name)
     }
 
-    /// The Debian packages that make a major version complete.
-    pub fn packages(major: u32) -> Vec<String> {
-        let tools = [Tool::Clang, Tool::Lld, Tool::Opt].map(|tool| tool.package(major));
-        let mut packages = [
-            &tools[..],
-            &[format!("libomp-{major}-dev"), Self::runtime_package(major)],
-        ]
-        .concat();
-        packages.dedup();
-        packages
-    }
-
-    /// The Debian package that has libomptarget.
-    pub fn runtime_package(major: u32) -> String {
-        if major >= 20 {
-            format!("liboffload-{major}-dev")
-        } else {
-            format!("libomp-{major}-dev")
-        }
+    /// Whether `cargo offload setup --portable` made it.
+    pub fn is_portable(&self) -> bool {
+        portable::is_at(&self.prefix)
     }
 
     /// Where `setup` unpacks `omp.h` when another version's package keeps its own from installing.
@@ -94,9 +80,9 @@ impl Llvm {
         self.version.major < 20
     }
 
-    /// Whether the runtime loads cubins of ELF ABI version 8, which CUDA 13 writes.
+    /// Whether the runtime loads cubins of ELF ABI version 8, which are Blackwell's and CUDA 13's.
     pub fn runtime_loads_cubin_abi_8(&self) -> bool {
-        self.version.major >= 22
+        self.version.major >= 21
     }
 
     /// The architecture that clang labels host-offload code with. Its link step joins only equal labels.
@@ -145,12 +131,15 @@ impl Llvm {
                 .filter(|arch| self.runtime_for_arch(*arch).is_some());
             return Err(self.unsupported(arch, supported));
         }
-        Err(Diagnostic::new(format!("LLVM {major} has no OpenMP device runtime for {arch}"))
-            .note(format!("no libomptarget-{}*.bc in {}", runtime_family(backend), self.lib_dir().display()))
-            .help(format!(
-                "Debian has it in libomp-{0}-dev: run `cargo offload setup --llvm {0}` and set OFFLOAD_LLVM={0}",
-                Self::BASELINE
-            )))
+        Err(Diagnostic::new(format!(
+            "LLVM {major} has no OpenMP device runtime for {arch}"
+        ))
+        .note(format!(
+            "no libomptarget-{}*.bc in {}",
+            runtime_family(backend),
+            self.lib_dir().display()
+        ))
+        .help(self.use_portable()))
     }
 
     /// Whether any GPU of a back end can be built for.
@@ -161,15 +150,58 @@ impl Llvm {
                 .any(|arch| self.runtime_for_arch(arch).is_some())
     }
 
+    /// Whether any GPU can be built for.
+    pub fn builds_for_gpus(&self) -> bool {
+        self.has_device_runtime(Backend::Nvidia) || self.has_device_runtime(Backend::Amd)
+    }
+
+    /// Whether it builds for a GPU, and its runtime opens that GPU under a current driver.
+    pub fn serves(&self, arch: Arch) -> bool {
+        (!self.runtime_reads_last_isa() || !arch.has_generic_isa())
+            && self.device_runtime(arch).is_ok()
+    }
+
+    /// Like [`serves`](Self::serves), for a [`BASELINE`](Self::BASELINE) that is not installed yet.
+    pub fn baseline_serves(arch: Arch) -> bool {
+        let is_newer = matches!(arch.compute_capability(), Some(88 | 100..));
+        !is_newer && !arch.has_generic_isa()
+    }
+
     fn unsupported(&self, arch: Arch, supported: impl Iterator<Item = Arch>) -> Diagnostic {
         let error = Diagnostic::new(format!(
             "LLVM {} does not support {arch}",
             self.version.major
         ));
-        error.help(match arch.nearest_of(supported) {
-            Some(near) => format!("the nearest that it supports is `{near}`; a GPU that needs {arch} needs another LLVM"),
-            None => "point OFFLOAD_LLVM at an LLVM that was built with this GPU's back end".to_owned(),
-        })
+        let nearest = arch.nearest_of(supported);
+        let mut error = error.help(
+            match self.version.major < portable::MAJOR || nearest.is_none() {
+                true => self.use_portable(),
+                false => format!("point OFFLOAD_LLVM at an LLVM that knows {arch}"),
+            },
+        );
+        error
+            .notes
+            .extend(nearest.map(|near| format!("the nearest that it supports is `{near}`")));
+        error
+    }
+
+    /// What supplies this runtime on a machine that lacks it, to follow a `help:`.
+    pub fn reinstall_runtime(&self) -> String {
+        let major = self.version.major;
+        match self.is_portable() {
+            true => "run `cargo offload setup --portable`".to_owned(),
+            false => format!(
+                "install LLVM {major}'s libomptarget, as `cargo offload setup --llvm {major}` does"
+            ),
+        }
+    }
+
+    /// Advice for what this LLVM lacks and the portable one has.
+    pub fn use_portable(&self) -> String {
+        match self.is_portable() {
+            true => advice::REINSTALL_PORTABLE.to_owned(),
+            false => advice::use_portable(),
+        }
     }
 
     fn lib_dir(&self) -> &Path {
@@ -192,10 +224,14 @@ impl Llvm {
     fn find_runtime(&self, backend: Backend, suffix: &str) -> Option<PathBuf> {
         let file = format!("libomptarget-{}{suffix}.bc", runtime_family(backend));
         let triple = backend.triple(&self.host);
-        [self.lib_dir().to_owned(), self.prefix.join("lib")]
-            .iter()
-            .flat_map(|dir| [dir.join(&file), dir.join(triple).join(&file)])
-            .find(|path| path.is_file())
+        [
+            self.lib_dir().to_owned(),
+            self.prefix.join("lib"),
+            self.prefix.join("lib64"),
+        ]
+        .iter()
+        .flat_map(|dir| [dir.join(&file), dir.join(triple).join(&file)])
+        .find(|path| path.is_file())
     }
 
     /// Hands this choice to the build scripts of direct dependents.

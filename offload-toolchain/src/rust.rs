@@ -1,7 +1,7 @@
 //! The Rust compiler, and what it needs to build for a device.
 
 use crate::{Arch, Backend, Candidate, Diagnostic, Llvm, Result, Tool, Version, candidates};
-use crate::{env, tool};
+use crate::{advice, env, tool};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -189,6 +189,8 @@ impl Rustc {
                     .iter()
                     .all(|tool| candidate.tool(*tool).is_file())
         };
+        // The choice does not change when the portable toolchain is installed.
+        all.sort_by_key(|candidate| !candidate.is_portable());
         all.into_iter().rfind(fits).ok_or_else(|| {
             let error = Diagnostic::new(format!(
                 "Rust {} writes bitcode that only LLVM {needed} or later can read",
@@ -198,6 +200,10 @@ impl Rustc {
                 Some(wanted) => error
                     .note(format!("OFFLOAD_RUST_LLVM={wanted} names no such LLVM"))
                     .help("unset OFFLOAD_RUST_LLVM, or set it to a newer major version or the absolute path of its prefix"),
+                None if !advice::has_apt() => error.help(format!(
+                    "run `cargo offload setup --portable`; LLVM {} can still compile the C and run the program",
+                    llvm.version.major
+                )),
                 None => error.help(format!(
                     "run `cargo offload setup --rust` or `apt-get install {}`; LLVM {} still compiles the C and runs the program",
                     self.reader_packages().join(" "),

@@ -33,6 +33,8 @@ pub(crate) fn of_checks() -> Needs {
         |package: &&str| LLVM_VERSIONS.map(|major| package.replace("{llvm}", &major.to_string()));
     Needs {
         llvm: LLVM_VERSIONS.to_vec(),
+        portable: true,
+        targets: Vec::new(),
         cuda: true,
         amd: true,
         rust: true,

@@ -145,7 +145,7 @@ fn tools(arch: Arch, Context { llvm, places, .. }: &Context) -> Result<Tools> {
     Ok(match arch.backend() {
         Backend::Cpu => Tools::Cpu,
         Backend::Nvidia => {
-            let (device_runtime, cuda) = (device_runtime()?, Cuda::find(llvm)?);
+            let (device_runtime, cuda) = (device_runtime()?, Cuda::find_for(llvm, arch)?);
             let math = Ok(vec![places.file(&cuda.libdevice)]);
             Tools::Nvidia(NvidiaTools {
                 libraries: GpuLibraries {
@@ -158,8 +158,8 @@ fn tools(arch: Arch, Context { llvm, places, .. }: &Context) -> Result<Tools> {
         }
         Backend::Amd => Tools::Amd(GpuLibraries {
             device_runtime: device_runtime()?,
-            math: Rocm::find(&llvm.host)
-                .and_then(|rocm| rocm.math_libraries(arch))
+            math: Rocm::find(llvm, &[arch])
+                .map(|rocm| rocm.math_libraries(arch))
                 .map(|paths| paths.iter().map(|path| places.file(path)).collect()),
         }),
     })

@@ -3,6 +3,7 @@
 mod notices;
 mod runtime;
 
+pub(crate) use notices::NOTICE_ENDING;
 pub use runtime::Runtime;
 
 use crate::project::{Built, CargoFlags};

@@ -8,6 +8,9 @@ use std::process::Command;
 /// Debian's notices point here for the full text of common licences.
 const COMMON_LICENSES: &str = "/usr/share/common-licenses/";
 
+/// The portable toolchain keeps a library's notice beside it, under its name and this.
+pub(crate) const NOTICE_ENDING: &str = ".license";
+
 pub(super) fn write(libraries: &[(String, PathBuf)], folder: &Path) -> Result<()> {
     let real_paths: Vec<_> = libraries
         .iter()
@@ -15,8 +18,10 @@ pub(super) fn write(libraries: &[(String, PathBuf)], folder: &Path) -> Result<()
         .collect();
     let owners = debian_owners(&real_paths);
     for ((name, _), path) in libraries.iter().zip(&real_paths) {
-        let notices =
-            debian_notice(path, &owners).map_or_else(|| other_notices(path), |notice| vec![notice]);
+        let beside = Some(path.with_file_name(format!("{name}{NOTICE_ENDING}")))
+            .filter(|notice| notice.is_file());
+        let notices = (beside.or_else(|| debian_notice(path, &owners)))
+            .map_or_else(|| other_notices(path), |notice| vec![notice]);
         if notices.is_empty() {
             ui::warn(format!(
                 "found no licence notice for {name}: add it before you pass the bundle on"

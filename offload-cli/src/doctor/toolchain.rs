@@ -3,7 +3,9 @@
 use super::check::{Check, Status};
 use super::gpus::Gpus;
 use crate::libraries;
-use offload_toolchain::{Arch, Backend, Cuda, Diagnostic, Llvm, Result, Rocm, candidates, env};
+use offload_toolchain::{
+    Arch, Backend, Cuda, Diagnostic, Llvm, Result, Rocm, candidates, env, wanted_gpus,
+};
 use std::path::Path;
 
 pub(super) fn checks(llvm: &Llvm, gpus: &Gpus) -> Vec<Check> {
@@ -43,16 +45,17 @@ pub(super) fn checks(llvm: &Llvm, gpus: &Gpus) -> Vec<Check> {
         is_needed(Backend::Nvidia) || env::var("OFFLOAD_CUDA").is_some(),
         cuda,
     ));
-    let rocm = Rocm::find(&llvm.host).map(|Rocm { bitcode_dir }| {
-        let is_named = env::var("ROCM_PATH").is_some_and(|prefix| bitcode_dir.starts_with(prefix));
+    let amd = Vec::from_iter(
+        wanted
+            .iter()
+            .copied()
+            .filter(|arch| arch.backend() == Backend::Amd),
+    );
+    let rocm = Rocm::find(llvm, &amd).map(|rocm| {
         format!(
             "{} (found through {})",
-            bitcode_dir.display(),
-            if is_named {
-                "ROCM_PATH"
-            } else {
-                "the usual places"
-            }
+            rocm.bitcode_dir.display(),
+            rocm.origin
         )
     });
     checks.push(finding("ROCm", is_needed(Backend::Amd), rocm));
@@ -80,24 +83,29 @@ fn choice(llvm: &Llvm) -> Diagnostic {
     if let Some(value) = env::text("OFFLOAD_LLVM") {
         return finding.note(format!("asked for by OFFLOAD_LLVM={value}"));
     }
-    let builds_for_gpus = |llvm: &Llvm| {
-        llvm.has_device_runtime(Backend::Nvidia) || llvm.has_device_runtime(Backend::Amd)
-    };
-    finding = finding.note(if builds_for_gpus(llvm) {
-        "the newest complete one that can build for GPUs"
-    } else {
-        "the newest complete one"
+    finding = finding.note(match (llvm.is_portable(), llvm.builds_for_gpus()) {
+        (true, _) => "the portable one, since no other does as much",
+        (_, true) => "the newest complete one that can build for GPUs",
+        (_, false) => "the newest complete one",
     });
+    let gpus = wanted_gpus();
     for other in candidates()
         .iter()
         .filter(|other| other.prefix != llvm.prefix)
     {
         let why = match other.verify(llvm.host) {
             _ if other.version.major < Llvm::BASELINE => "it is too old".to_owned(),
-            Ok(other) if builds_for_gpus(llvm) && !builds_for_gpus(&other) => {
+            Ok(other) if llvm.builds_for_gpus() && !other.builds_for_gpus() => {
                 "it has no device runtime for GPUs".to_owned()
             }
-            Ok(_) => "it is no newer".to_owned(),
+            Ok(other) => match gpus
+                .iter()
+                .find(|arch| llvm.serves(**arch) && !other.serves(**arch))
+            {
+                Some(arch) => format!("it does not serve {arch}"),
+                None if other.is_portable() => "OFFLOAD_LLVM=portable picks it".to_owned(),
+                None => "it is no newer".to_owned(),
+            },
             Err(error) => error.notes.into_iter().next().unwrap_or(error.message),
         };
         finding = finding.note(format!(
@@ -127,13 +135,9 @@ fn runtime(llvm: &Llvm) -> Result<String> {
     }
     // A bundle's folder has its own way to supply the dependencies.
     if !path.with_file_name("preload").is_file() {
-        let reinstall = format!("reinstall {}", Llvm::runtime_package(llvm.version.major));
-        libraries::collect(&path, &mut Vec::new()).map_err(|error| {
-            if error.help.is_some() {
-                error
-            } else {
-                error.help(reinstall)
-            }
+        libraries::collect(&path, &mut Vec::new()).map_err(|error| match error.help {
+            Some(_) => error,
+            None => error.help(llvm.reinstall_runtime()),
         })?;
     }
     Ok(format!("{}{origin}", path.display()))

@@ -1,22 +1,38 @@
 //! `cargo offload setup`: finds what is missing, says so, and installs it.
 
+mod data_folder;
+mod download;
+mod needs;
+mod pins;
 mod plan;
+mod portable;
 mod rust;
 mod system;
 mod unprivileged;
 
-use crate::{process, ui};
-use offload_toolchain::{Cuda, Diagnostic, Host, Llvm, Result, Rocm, Rustc, env};
+pub use needs::Needs;
+
+use crate::ui;
+use data_folder::DataFolder;
+use needs::Survey;
+use offload_toolchain::{Cuda, Diagnostic, Host, Result, Rocm};
 use plan::Plan;
 use system::System;
 
 #[derive(clap::Args)]
+#[command(group(clap::ArgGroup::new("removable").multiple(true)))]
 pub(crate) struct Args {
+    /// Install a whole LLVM 22 in the data folder (needs no root)
+    #[arg(long, group = "removable")]
+    portable: bool,
+    /// Also install the portable runtime for another host, to cross-compile
+    #[arg(long, value_name = "TRIPLE", requires = "portable")]
+    target: Vec<String>,
     /// Also install ptxas and libdevice, for NVIDIA GPUs (needs no root)
-    #[arg(long)]
+    #[arg(long, group = "removable")]
     cuda: bool,
     /// Also install the device libraries for AMD GPUs
-    #[arg(long)]
+    #[arg(long, group = "removable")]
     amd: bool,
     /// Also install what `rust_crate` needs to build for GPUs
     #[arg(long)]
@@ -24,6 +40,9 @@ pub(crate) struct Args {
     /// Install this major version of LLVM, even if another one works
     #[arg(long, value_name = "N")]
     llvm: Vec<u32>,
+    /// Remove from the data folder what --portable, --cuda or --amd put there
+    #[arg(long, requires = "removable", conflicts_with_all = ["target", "rust", "llvm"])]
+    remove: bool,
     /// Say what would be done, and do nothing
     #[arg(long)]
     dry_run: bool,
@@ -34,38 +53,54 @@ pub(crate) struct Args {
 
 impl Args {
     pub(crate) fn run(self) -> Result<()> {
-        let needs = Needs {
-            llvm: self.llvm,
-            cuda: self.cuda,
-            amd: self.amd,
-            rust: self.rust,
-            packages: Vec::new(),
-        };
         let mode = match (self.dry_run, self.yes) {
             (true, _) => Mode::DryRun,
             (_, true) => Mode::Install,
             _ => Mode::Ask,
+        };
+        if self.remove {
+            return self.remove(mode);
+        }
+        let targets = self.target.iter().map(|triple| Host::for_target(triple));
+        let needs = Needs {
+            targets: targets.collect::<Result<_>>()?,
+            llvm: self.llvm,
+            portable: self.portable,
+            cuda: self.cuda,
+            amd: self.amd,
+            rust: self.rust,
+            packages: Vec::new(),
         };
         if !needs.satisfy(mode)? {
             ui::status("Ready", "nothing is missing");
         }
         Ok(())
     }
-}
 
-/// What a machine should have.
-#[derive(Debug, Default)]
-pub struct Needs {
-    /// Major versions of LLVM. With none, the one that builds would choose is enough.
-    pub llvm: Vec<u32>,
-    /// NVIDIA's assembler and math library.
-    pub cuda: bool,
-    /// AMD's device libraries.
-    pub amd: bool,
-    /// What rustc needs to build for GPUs.
-    pub rust: bool,
-    /// More Debian packages.
-    pub packages: Vec<String>,
+    fn remove(&self, mode: Mode) -> Result<()> {
+        let parts = [
+            offload_toolchain::portable::prefix().filter(|_| self.portable),
+            Cuda::setup_prefix().filter(|_| self.cuda),
+            Rocm::setup_prefix().filter(|_| self.amd),
+        ];
+        let folders = Vec::from_iter(parts.into_iter().flatten().filter(|folder| folder.exists()));
+        if !folders.is_empty() {
+            let lines = folders
+                .iter()
+                .map(|folder| format!("  remove {}\n", folder.display()));
+            ui::print(format!("Setup will:\n{}", String::from_iter(lines)))?;
+        }
+        match mode {
+            Mode::DryRun => return Ok(()),
+            Mode::Ask if !folders.is_empty() => agree("removed")?,
+            _ => {}
+        }
+        // This also clears away an interrupted download.
+        let data = DataFolder::lock()?;
+        folders.iter().try_for_each(|folder| data.remove(folder))?;
+        ui::status("Removed", ui::count(folders.len(), "folder"));
+        Ok(())
+    }
 }
 
 /// How far to go.
@@ -82,115 +117,35 @@ pub enum Mode {
 impl Needs {
     /// Installs what is missing, and returns whether anything was.
     pub fn satisfy(&self, mode: Mode) -> Result<bool> {
-        let host = Host::current()?;
         let system = System::detect();
-        let mut plan = Plan::new(&self.missing(host, &system)?, &system)?;
-        if self.rust {
-            plan.rust = rust::Missing::find(self.cuda, self.amd)?;
-        }
+        let survey = Survey::new(self, &system)?;
+        let plan = Plan::new(survey.missing(&system)?, &system)?;
         if plan.is_empty() {
             // A fault that no package mends, such as tools of mixed versions, is still reported.
-            return self.verify(host).map(|()| false);
+            return survey.verify().map(|()| false);
         }
         ui::print(&plan)?;
         match mode {
             Mode::DryRun => return Ok(true),
-            Mode::Ask if plan.has_work() => agree()?,
+            Mode::Ask if plan.has_work() => agree("installed")?,
             _ => {}
         }
         plan.carry_out()?;
-        self.verify(host)
+        survey
+            .verify()
             .map_err(|error| error.context("setup did not help"))?;
         ui::status("Ready", "everything is installed");
         Ok(true)
     }
-
-    /// The part of these needs that the machine does not meet.
-    fn missing(&self, host: Host, system: &System) -> Result<Self> {
-        let mut llvm = Vec::new();
-        let found = self.toolchains(host);
-        for (major, result) in &found {
-            match (major, result) {
-                (_, Ok(_)) => {}
-                (Some(major), _) if *major >= Llvm::BASELINE => llvm.push(*major),
-                (_, Err(error)) => return Err(error.clone()),
-            }
-        }
-        let has_cuda = |(_, llvm): &(_, Result<Llvm>)| match llvm {
-            Ok(llvm) => Cuda::find(llvm).is_ok(),
-            // Without an LLVM to judge a toolkit by, only our own is known to fit.
-            Err(_) => Cuda::setup_prefix().is_some_and(|prefix| prefix.join("bin/ptxas").is_file()),
-        };
-        let cuda = self.cuda && !found.iter().all(has_cuda);
-        if let (true, Some(_), Some((_, Ok(llvm)))) =
-            (cuda, env::var("OFFLOAD_CUDA"), found.first())
-        {
-            let help = "unset OFFLOAD_CUDA, since it overrides what setup installs";
-            Cuda::find(llvm).map_err(|error| error.help(help))?;
-        }
-        let mut packages = self.packages.clone();
-        if cuda && process::output(unprivileged::pip().arg("--version")).is_err() {
-            packages.push(system.pip_package().to_owned());
-        }
-        for (_, llvm) in found.iter().filter(|_| self.rust) {
-            packages.extend(rust::reader_packages(llvm)?);
-        }
-        let amd = self.amd && Rocm::find(&host).is_err();
-        Ok(Self {
-            llvm,
-            cuda,
-            amd,
-            rust: self.rust,
-            packages,
-        })
-    }
-
-    /// Each LLVM that is needed: the version that would supply it, and how the search ended.
-    fn toolchains(&self, host: Host) -> Vec<(Option<u32>, Result<Llvm>)> {
-        if self.llvm.is_empty() {
-            let major = env::text("OFFLOAD_LLVM")
-                .map_or(Some(Llvm::BASELINE), |text| text.trim().parse().ok());
-            let found = Llvm::find(host);
-            let builds_for_gpus = |llvm: &Llvm| {
-                llvm.has_device_runtime(offload_toolchain::Backend::Nvidia)
-                    || llvm.has_device_runtime(offload_toolchain::Backend::Amd)
-            };
-            let may_choose = env::var("OFFLOAD_LLVM").is_none();
-            if may_choose && (self.cuda || self.amd) && !found.as_ref().is_ok_and(builds_for_gpus) {
-                return vec![(major, Llvm::find_major(Llvm::BASELINE, host))];
-            }
-            return vec![(major, found)];
-        }
-        self.llvm
-            .iter()
-            .map(|major| (Some(*major), Llvm::find_major(*major, host)))
-            .collect()
-    }
-
-    fn verify(&self, host: Host) -> Result<()> {
-        for (_, llvm) in self.toolchains(host) {
-            let llvm = llvm?;
-            if self.cuda {
-                Cuda::find(&llvm)?;
-            }
-            if self.rust {
-                Rustc::find()?.reader(&llvm)?;
-            }
-        }
-        if self.amd {
-            Rocm::find(&host)?;
-        }
-        Ok(())
-    }
 }
 
-fn agree() -> Result<()> {
+fn agree(done: &str) -> Result<()> {
     match ui::confirm("Go ahead?") {
         Some(true) => Ok(()),
-        Some(false) => Err(Diagnostic::new("nothing was installed")),
-        None => Err(
-            Diagnostic::new("nothing was installed, since there is no terminal to ask at")
-                .help("pass --yes"),
-        ),
+        Some(false) => Err(Diagnostic::new(format!("nothing was {done}"))),
+        None => Err(Diagnostic::new(format!(
+            "nothing was {done}, since there is no terminal to ask at"
+        ))
+        .help("pass --yes")),
     }
 }

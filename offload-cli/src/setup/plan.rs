@@ -1,16 +1,34 @@
-//! From what is missing to the steps that supply it. Making a plan does no I/O.
+//! From what is missing to the steps that supply it.
 
-use super::system::{Manager, Privilege, System};
-use super::{Needs, unprivileged};
+use super::data_folder::DataFolder;
+use super::system::{Privilege, System};
+use super::{download, pins, portable, rust, unprivileged};
 use crate::{process, ui};
-use offload_toolchain::{Diagnostic, Llvm, Result};
+use offload_toolchain::{Cuda, Diagnostic, Host, Llvm, Result, Rocm, advice};
 use std::fmt;
+use std::path::PathBuf;
 use std::process::Command;
 
-const AMD_PACKAGE: &str = "rocm-device-libs";
+const WITHOUT_ROOT: &str = "`cargo offload setup --portable` installs LLVM 22 without root";
+
+/// What a machine lacks.
+#[derive(Debug, Default)]
+pub(super) struct Missing {
+    /// Major versions of the system's LLVM.
+    pub(super) llvm: Vec<u32>,
+    /// The hosts that the portable toolchain does not serve yet, this one first.
+    pub(super) portable: Vec<Host>,
+    pub(super) cuda: bool,
+    /// AMD's libraries, in the data folder.
+    pub(super) rocm: bool,
+    pub(super) rust: Option<rust::Missing>,
+    /// More Debian packages.
+    pub(super) packages: Vec<String>,
+}
 
 #[derive(Debug)]
 pub(super) struct Plan {
+    missing: Missing,
     /// Debian packages to install.
     packages: Vec<String>,
     privilege: Privilege,
@@ -18,31 +36,44 @@ pub(super) struct Plan {
     by_hand: Option<String>,
     /// The LLVM versions whose `omp.h` is to be unpacked.
     headers: Vec<u32>,
-    cuda: bool,
-    pub(super) rust: Option<super::rust::Missing>,
 }
 
 impl Plan {
-    pub(super) fn new(missing: &Needs, system: &System) -> Result<Self> {
+    pub(super) fn new(mut missing: Missing, system: &System) -> Result<Self> {
+        if (missing.rocm || !missing.portable.is_empty()) && !system.has_conda {
+            return Err(download::no_conda_client());
+        }
+        if (missing.cuda || !missing.portable.is_empty()) && !(system.has_pip)() {
+            match system.can_install() && missing.portable.is_empty() {
+                true => missing.packages.push("python3-pip".to_owned()),
+                false => return Err(download::no_pip()),
+            }
+        }
         let mut plan = Self {
+            missing,
             packages: Vec::new(),
             privilege: system.privilege,
             by_hand: None,
             headers: Vec::new(),
-            cuda: missing.cuda,
-            rust: None,
         };
-        if system.manager != Manager::Apt {
-            plan.by_hand = foreign_advice(missing, system);
+        if !system.has_apt {
+            // The other packages have Debian's names, and whether they are here cannot be told.
+            plan.by_hand = plan.missing.llvm.first().map(|major| {
+                format!("install LLVM {major} with clang, lld, libomp and libomptarget")
+            });
             return Ok(plan);
         }
         let mut wanted = Vec::new();
-        for &major in &missing.llvm {
-            let omp = format!("libomp-{major}-dev");
-            let mut packages = Llvm::packages(major);
+        for &major in &plan.missing.llvm {
+            let (omp, runtime) = (
+                format!("libomp-{major}-dev"),
+                (system.runtime_package)(major),
+            );
+            let is_in_omp = omp == runtime;
+            let mut packages = advice::packages(major, runtime);
             // Only one libomp-N-dev can be installed. Its place is kept for the version whose
             // runtime is in it. Later versions need nothing from theirs but headers.
-            if omp == Llvm::runtime_package(major) {
+            if is_in_omp {
                 refuse_conflict(&omp, system)?;
             } else if !system.installed.contains(&omp) {
                 packages.retain(|package| *package != omp);
@@ -50,8 +81,7 @@ impl Plan {
             }
             wanted.extend(packages);
         }
-        wanted.extend(missing.amd.then(|| AMD_PACKAGE.to_owned()));
-        wanted.extend(missing.packages.iter().cloned());
+        wanted.extend(plan.missing.packages.iter().cloned());
         for package in wanted {
             if !system.installed.contains(&package) && !plan.packages.contains(&package) {
                 plan.packages.push(package);
@@ -70,7 +100,18 @@ impl Plan {
     }
 
     pub(super) fn has_work(&self) -> bool {
-        self.cuda || self.rust.is_some() || !self.packages.is_empty() || !self.headers.is_empty()
+        !self.packages.is_empty() || self.changes_data_folder()
+    }
+
+    fn changes_data_folder(&self) -> bool {
+        let Missing {
+            portable,
+            cuda,
+            rocm,
+            rust,
+            ..
+        } = &self.missing;
+        *cuda || *rocm || rust.is_some() || !portable.is_empty() || !self.headers.is_empty()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -82,29 +123,49 @@ impl Plan {
             self.update();
             ui::status("Installing", self.packages.join(" "));
             process::run(&mut self.install()).map_err(|error| {
-                error.help("if apt does not know this version of LLVM, add the LLVM project's apt repository")
+                error.help(format!(
+                    "if apt does not know this LLVM, or you may not run it: {WITHOUT_ROOT}"
+                ))
             })?;
         }
+        if self.changes_data_folder() {
+            self.fill(&DataFolder::lock()?)?;
+        }
+        let Some(task) = &self.by_hand else {
+            return Ok(());
+        };
+        let error = Diagnostic::new("setup cannot install system packages here");
+        let error = error.help(format!("{task}, then run setup again"));
+        Err(if self.missing.llvm.is_empty() {
+            error
+        } else {
+            error.note(WITHOUT_ROOT)
+        })
+    }
+
+    fn fill(&self, data: &DataFolder) -> Result<()> {
         for &major in &self.headers {
-            let unpacked = unprivileged::unpack_omp_headers(major);
+            let unpacked = unprivileged::unpack_omp_headers(data, major);
             if unpacked.is_err() && self.packages.is_empty() && self.privilege != Privilege::None {
                 self.update();
-                unprivileged::unpack_omp_headers(major)?;
+                unprivileged::unpack_omp_headers(data, major)?;
             } else {
                 unpacked?;
             }
         }
-        let cuda = if self.cuda {
-            unprivileged::install_cuda()
-        } else {
-            Ok(())
-        };
-        self.rust.iter().try_for_each(|rust| rust.install())?;
-        match &self.by_hand {
-            Some(task) => Err(Diagnostic::new("setup cannot install system packages here")
-                .help(format!("{task}, then run setup again"))),
-            None => cuda,
+        for &host in &self.missing.portable {
+            portable::install(data, host)?;
         }
+        if self.missing.cuda {
+            unprivileged::install_cuda(data)?;
+        }
+        if self.missing.rocm {
+            unprivileged::install_rocm(data)?;
+        }
+        self.missing
+            .rust
+            .iter()
+            .try_for_each(|rust| rust.install(data))
     }
 
     /// Lists that are absent or stale make downloads fail. One dead repository need not.
@@ -150,34 +211,10 @@ fn refuse_conflict(omp: &str, system: &System) -> Result<()> {
             "installing {omp} would remove {rival}, and setup removes nothing"
         ))
         .help(format!(
-            "if you can do without {rival}, run `apt-get install {omp}` as root, then setup again"
+            "if you can do without {rival}, run `apt-get install {omp}` as root, then setup again; {WITHOUT_ROOT}"
         ))),
         None => Ok(()),
     }
-}
-
-fn foreign_advice(missing: &Needs, system: &System) -> Option<String> {
-    let install = system.manager.foreign_install();
-    let mut packages = Vec::new();
-    if let Some(major) = missing.llvm.first() {
-        packages.push(install.map_or_else(
-            || format!("LLVM {major} (clang, lld, libomp and libomptarget)"),
-            |(_, llvm)| llvm.to_owned(),
-        ));
-    }
-    packages.extend(missing.amd.then(|| AMD_PACKAGE.to_owned()));
-    // The other extra packages have Debian's names, and whether they are here cannot be told.
-    packages.extend(
-        missing
-            .packages
-            .iter()
-            .filter(|name| *name == system.pip_package())
-            .cloned(),
-    );
-    (!packages.is_empty()).then(|| match install {
-        Some((command, _)) => format!("as root, run `{command} {}`", packages.join(" ")),
-        None => format!("install {}", packages.join(" and ")),
-    })
 }
 
 impl fmt::Display for Plan {
@@ -189,24 +226,42 @@ impl fmt::Display for Plan {
             writeln!(f, "  run `{}`", process::display(self.apt().arg("update")))?;
             writeln!(f, "  run `{}`", process::display(&self.install()))?;
         }
+        let shown = |place: Option<PathBuf>| place.unwrap_or_default().display().to_string();
         for &major in &self.headers {
-            let place = Llvm::unpacked_omp_include(major).unwrap_or_default();
+            let place = shown(Llvm::unpacked_omp_include(major));
+            writeln!(f, "  unpack the headers of libomp-{major}-dev into {place}")?;
+        }
+        for host in &self.missing.portable {
+            if Host::current().is_ok_and(|own| own == *host) {
+                let place = shown(offload_toolchain::portable::prefix());
+                writeln!(
+                    f,
+                    "  put LLVM 22, from conda-forge, into {place} (a download of 300 MB)"
+                )?;
+            }
             writeln!(
                 f,
-                "  unpack the headers of libomp-{major}-dev into {}",
-                place.display()
+                "  add its offload runtime for {}, from PyPI's {}: a third party's build, not LLVM's own",
+                host.processor(),
+                pins::RUNTIME.requirement
             )?;
         }
-        if self.cuda {
-            let place = offload_toolchain::Cuda::setup_prefix().unwrap_or_default();
+        if self.missing.cuda {
             writeln!(
                 f,
                 "  put ptxas and libdevice, from NVIDIA's {} and under its licence, into {}",
-                unprivileged::CUDA_WHEEL,
-                place.display()
+                pins::CUDA.requirement,
+                shown(Cuda::setup_prefix())
             )?;
         }
-        self.rust.iter().try_for_each(|rust| rust.fmt(f))?;
+        if self.missing.rocm {
+            let place = shown(Rocm::setup_prefix());
+            writeln!(
+                f,
+                "  put AMD's device libraries, from conda-forge, into {place}"
+            )?;
+        }
+        self.missing.rust.iter().try_for_each(|rust| rust.fmt(f))?;
         match &self.by_hand {
             Some(task) => writeln!(f, "Left to you: {task}"),
             None => Ok(()),
@@ -218,23 +273,24 @@ impl fmt::Display for Plan {
 mod tests {
     use super::*;
 
-    fn plan(
-        llvm: &[u32],
-        manager: Manager,
-        privilege: Privilege,
-        installed: &[&str],
-    ) -> Result<Plan> {
+    fn plan(llvm: &[u32], has_apt: bool, privilege: Privilege, installed: &[&str]) -> Result<Plan> {
         let installed = installed.iter().map(|name| (*name).to_owned()).collect();
-        let missing = Needs {
+        let missing = Missing {
             llvm: llvm.to_vec(),
-            ..Needs::default()
+            ..Missing::default()
         };
         Plan::new(
-            &missing,
+            missing,
             &System {
-                manager,
+                has_apt,
                 privilege,
                 installed,
+                runtime_package: |major| match major {
+                    19 => "libomp-19-dev".to_owned(),
+                    _ => format!("liboffload-{major}-dev"),
+                },
+                has_pip: || true,
+                has_conda: true,
             },
         )
     }
@@ -242,7 +298,7 @@ mod tests {
     #[test]
     fn the_baseline_keeps_libomp_in_any_order() {
         for order in [&[19, 22][..], &[22, 19], &[22]] {
-            let plan = plan(order, Manager::Apt, Privilege::Root, &[]).unwrap();
+            let plan = plan(order, true, Privilege::Root, &[]).unwrap();
             let omp: Vec<_> = plan
                 .packages
                 .iter()
@@ -257,7 +313,7 @@ mod tests {
     fn another_libomp_is_never_removed() {
         let error = plan(
             &[19],
-            Manager::Apt,
+            true,
             Privilege::Root,
             &["libomp-14-dev", "libomp-dev"],
         )
@@ -271,7 +327,7 @@ mod tests {
     #[test]
     fn sudo_is_for_those_who_need_it_and_have_it() {
         let text = |privilege| {
-            plan(&[19], Manager::Apt, privilege, &["clang-19", "llvm-19"])
+            plan(&[19], true, privilege, &["clang-19", "llvm-19"])
                 .unwrap()
                 .to_string()
         };
@@ -285,12 +341,12 @@ mod tests {
     }
 
     #[test]
-    fn other_distributions_get_their_command() {
-        let plan = plan(&[19], Manager::Pacman, Privilege::Root, &[]).unwrap();
+    fn other_distributions_are_told_the_version() {
+        let plan = plan(&[19], false, Privilege::Root, &[]).unwrap();
         assert!(!plan.has_work());
         assert_eq!(
             plan.to_string(),
-            "Left to you: as root, run `pacman -S --needed clang lld llvm openmp`\n"
+            "Left to you: install LLVM 19 with clang, lld, libomp and libomptarget\n"
         );
     }
 }

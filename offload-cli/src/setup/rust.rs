@@ -1,13 +1,12 @@
 //! What rustc needs to build for GPUs: rustup's target, or else a `core` built from `rust-src`.
 
-use crate::{files, process, ui};
+use super::data_folder::DataFolder;
+use super::download;
+use crate::{process, ui};
 use offload_toolchain::{Arch, Core, Diagnostic, Llvm, Result, Rustc};
 use std::fmt;
 use std::path::PathBuf;
 use std::process::Command;
-
-/// Programs that can fetch conda-forge's `rust-src`.
-const CONDA_CLIENTS: [&str; 3] = ["micromamba", "mamba", "conda"];
 
 /// What is missing.
 #[derive(Debug)]
@@ -29,7 +28,7 @@ impl Missing {
         Ok((nvidia || amd).then_some(Self { rustc, nvidia, amd }))
     }
 
-    pub(super) fn install(&self) -> Result<()> {
+    pub(super) fn install(&self, data: &DataFolder) -> Result<()> {
         let lacks_target = || !matches!(self.rustc.core(nvidia()), Ok(Core::Installed));
         if self.nvidia {
             rustup("target", Rustc::gpu_target(nvidia()).unwrap_or_default());
@@ -38,45 +37,27 @@ impl Missing {
         if !builds_core && !self.amd {
             return Ok(());
         }
-        let source = self.source()?;
-        if builds_core {
-            let sysroot = super::unprivileged::in_data_dir(self.rustc.setup_sysroot(nvidia()))?;
-            let scratch = files::scratch_beside(&sysroot)?;
-            let staged = scratch.path().join("sysroot");
-            ui::busy("Compiling", "Rust's core for NVIDIA GPUs", || {
-                self.rustc.build_core(&source, nvidia(), &staged)
-            })?;
-            files::replace(&staged, &sysroot)?;
+        let source = self.source(data)?;
+        if !builds_core {
+            return Ok(());
         }
-        Ok(())
+        data.install(self.rustc.setup_sysroot(nvidia()), |_, staged| {
+            ui::busy("Compiling", "Rust's core for NVIDIA GPUs", || {
+                self.rustc.build_core(&source, nvidia(), staged)
+            })
+        })
     }
 
-    fn source(&self) -> Result<PathBuf> {
+    fn source(&self, data: &DataFolder) -> Result<PathBuf> {
         if self.rustc.core_source().is_none() {
             rustup("component", "rust-src");
         }
-        let client = CONDA_CLIENTS
-            .into_iter()
-            .find_map(|name| which::which(name).ok());
-        if let (None, Some(client)) = (self.rustc.core_source(), client) {
-            let prefix = super::unprivileged::in_data_dir(self.rustc.setup_source())?;
-            let scratch = files::scratch_beside(&prefix)?;
-            let (staged, package) = (
-                scratch.path().join("source"),
-                format!("rust-src=={}", self.rustc.release),
-            );
-            ui::status("Downloading", format_args!("{package} from conda-forge"));
-            let flags = [
-                "create",
-                "--yes",
-                "--no-deps",
-                "--override-channels",
-                "--channel",
-                "conda-forge",
-                "--prefix",
-            ];
-            process::output(Command::new(client).args(flags).arg(&staged).arg(package))?;
-            files::replace(&staged, &prefix)?;
+        if let (None, Some(client)) = (self.rustc.core_source(), download::conda_client()) {
+            data.install(self.rustc.setup_source(), |_, staged| {
+                let package = format!("rust-src=={}", self.rustc.release);
+                ui::status("Downloading", format_args!("{package} from conda-forge"));
+                process::output(download::conda_create(&client, staged).arg(package)).map(drop)
+            })?;
         }
         self.rustc.core_source().ok_or_else(|| {
             Diagnostic::new(format!(

@@ -1,18 +1,10 @@
 //! The machine's package manager, and whether this user may run it.
 
+use super::download;
 use crate::process;
+use offload_toolchain::advice;
 use std::collections::BTreeSet;
 use std::process::Command;
-
-/// A way to install packages. Only `Apt` is run; the others' commands are printed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Manager {
-    Apt,
-    Dnf,
-    Pacman,
-    Zypper,
-    Unknown,
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Privilege {
@@ -22,23 +14,18 @@ pub(super) enum Privilege {
 }
 
 pub(super) struct System {
-    pub(super) manager: Manager,
+    pub(super) has_apt: bool,
     pub(super) privilege: Privilege,
     /// The Debian packages that are installed.
     pub(super) installed: BTreeSet<String>,
+    /// Names the Debian package that has a major version's libomptarget.
+    pub(super) runtime_package: fn(u32) -> String,
+    pub(super) has_pip: fn() -> bool,
+    pub(super) has_conda: bool,
 }
 
 impl System {
     pub(super) fn detect() -> Self {
-        let managers = [
-            ("apt-get", Manager::Apt),
-            ("dnf", Manager::Dnf),
-            ("pacman", Manager::Pacman),
-            ("zypper", Manager::Zypper),
-        ];
-        let manager = managers
-            .into_iter()
-            .find(|(program, _)| which::which(program).is_ok());
         // SAFETY: `geteuid` has no preconditions.
         let privilege = match (unsafe { libc::geteuid() }, which::which("sudo").ok()) {
             (0, _) => Privilege::Root,
@@ -56,29 +43,17 @@ impl System {
             .map(str::to_owned)
             .collect();
         Self {
-            manager: manager.map_or(Manager::Unknown, |(_, manager)| manager),
+            has_apt: advice::has_apt(),
             privilege,
             installed,
+            runtime_package: advice::runtime_package,
+            has_pip: download::has_pip,
+            has_conda: download::conda_client().is_some(),
         }
     }
 
-    pub(super) fn pip_package(&self) -> &'static str {
-        if self.manager == Manager::Pacman {
-            "python-pip"
-        } else {
-            "python3-pip"
-        }
-    }
-}
-
-impl Manager {
-    /// The words before the packages, and the packages that make up LLVM, outside Debian.
-    pub(super) fn foreign_install(self) -> Option<(&'static str, &'static str)> {
-        match self {
-            Self::Dnf => Some(("dnf install", "clang clang-devel lld llvm libomp-devel")),
-            Self::Pacman => Some(("pacman -S --needed", "clang lld llvm openmp")),
-            Self::Zypper => Some(("zypper install", "clang clang-devel lld llvm libomp-devel")),
-            Self::Apt | Self::Unknown => None,
-        }
+    /// Whether setup can install the system's packages.
+    pub(super) fn can_install(&self) -> bool {
+        self.has_apt && self.privilege != Privilege::None
     }
 }

@@ -1,6 +1,6 @@
 //! Finds libomptarget and opens it.
 
-use super::built::{LIBOMPTARGET, LLVM_MAJOR, RUNTIME_PACKAGE};
+use super::built::{INSTALL_RUNTIME, LIBOMPTARGET, LLVM_MAJOR};
 use super::guard::{DataFunction, LaunchFunction};
 use super::{Cause, Problem, alias, modules};
 use crate::Api;
@@ -194,7 +194,7 @@ fn unusable(path: &Path, error: &libloading::Error) -> Problem {
 
 fn install_help() -> String {
     format!(
-        "install {RUNTIME_PACKAGE}, set OFFLOAD_RUNTIME to the folder of {}, or ship the program with `cargo offload bundle`",
+        "{INSTALL_RUNTIME}; or set OFFLOAD_RUNTIME to the folder of {}; or ship the program with `cargo offload bundle`",
         file_name().display()
     )
 }

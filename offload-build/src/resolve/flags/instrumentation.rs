@@ -119,7 +119,7 @@ fn obstacle(name: &str, flags: &[&str]) -> Option<(&'static str, String)> {
 /// The library that writes the counts, in either of the layouts that LLVM is installed in.
 pub(super) fn profile_runtime(llvm: &Llvm) -> Result<PathBuf> {
     let dir = llvm.resource_dir.join("lib");
-    let processor = llvm.host.triple.split('-').next().unwrap_or_default();
+    let processor = llvm.host.processor();
     let by_system = dir.join(format!("linux/libclang_rt.profile-{processor}.a"));
     let by_triple = dir.read_dir().into_iter().flatten().flatten();
     let by_triple = by_triple

@@ -1,0 +1,194 @@
+//! What a machine should have, and which part of that it lacks.
+
+use super::plan::Missing;
+use super::system::System;
+use super::{portable, rust};
+use offload_toolchain::{Arch, Backend, Cuda, Host, Llvm, Result, Rocm, Rustc, env, wanted_gpus};
+
+/// What a machine should have.
+#[derive(Debug, Default)]
+pub struct Needs {
+    /// Major versions of LLVM. With none, the one that builds would choose is enough.
+    pub llvm: Vec<u32>,
+    /// The portable toolchain.
+    pub portable: bool,
+    /// Other hosts, whose runtimes the portable toolchain should have.
+    pub targets: Vec<Host>,
+    /// NVIDIA's assembler and math library.
+    pub cuda: bool,
+    /// AMD's device libraries.
+    pub amd: bool,
+    /// What rustc needs to build for GPUs.
+    pub rust: bool,
+    /// More Debian packages.
+    pub packages: Vec<String>,
+}
+
+/// Where an LLVM that is needed comes from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Source {
+    /// Whichever builds choose. Setup cannot supply it.
+    Chosen,
+    System(u32),
+    Portable,
+}
+
+/// Needs, for one machine.
+pub(super) struct Survey<'a> {
+    needs: &'a Needs,
+    host: Host,
+    gpus: Vec<Arch>,
+    sources: Vec<Source>,
+}
+
+impl<'a> Survey<'a> {
+    pub(super) fn new(needs: &'a Needs, system: &System) -> Result<Self> {
+        let mut survey = Self {
+            needs,
+            host: Host::current()?,
+            gpus: wanted_gpus(),
+            sources: needs.llvm.iter().copied().map(Source::System).collect(),
+        };
+        survey
+            .sources
+            .extend(needs.portable.then_some(Source::Portable));
+        if survey.sources.is_empty() {
+            survey.sources.push(survey.default_source(system));
+        }
+        Ok(survey)
+    }
+
+    fn default_source(&self, system: &System) -> Source {
+        if let Some(setting) = env::text("OFFLOAD_LLVM") {
+            return match setting.trim().parse() {
+                _ if offload_toolchain::portable::is_asked_for() => Source::Portable,
+                Ok(major) if Llvm::find(self.host).is_err() => Source::System(major),
+                _ => Source::Chosen,
+            };
+        }
+        let wants_gpus = self.needs.cuda || self.needs.amd;
+        let is_enough = |llvm: &Llvm| {
+            (!wants_gpus || llvm.builds_for_gpus())
+                && self.gpus.iter().all(|arch| llvm.serves(*arch))
+        };
+        let baseline_would_do = || {
+            system.can_install()
+                && self.gpus.iter().all(|arch| Llvm::baseline_serves(*arch))
+                && Llvm::find_major(Llvm::BASELINE, self.host).is_err()
+        };
+        match Llvm::find(self.host) {
+            Ok(llvm) if llvm.is_portable() => Source::Portable,
+            Ok(llvm) if is_enough(&llvm) => Source::Chosen,
+            _ if baseline_would_do() || system.has_apt && portable::runs_here().is_err() => {
+                Source::System(Llvm::BASELINE)
+            }
+            _ => Source::Portable,
+        }
+    }
+
+    fn find(&self, source: Source) -> Result<Llvm> {
+        match source {
+            Source::Chosen => Llvm::find(self.host),
+            Source::System(major) => Llvm::find_system(major, self.host),
+            Source::Portable => Llvm::find_portable(self.host),
+        }
+    }
+
+    pub(super) fn missing(&self, system: &System) -> Result<Missing> {
+        let needs = self.needs;
+        let mut missing = Missing {
+            packages: needs.packages.clone(),
+            ..Missing::default()
+        };
+        let has_portable = self.sources.contains(&Source::Portable);
+        for &source in &self.sources {
+            let llvm = self.find(source);
+            match (source, &llvm) {
+                (Source::Portable, _) => {
+                    portable::runs_here()?;
+                    let hosts = [self.host].into_iter().chain(
+                        needs
+                            .targets
+                            .iter()
+                            .copied()
+                            .filter(|target| *target != self.host),
+                    );
+                    missing.portable = hosts
+                        .filter(|host| !portable::is_installed(*host))
+                        .collect();
+                }
+                (_, Ok(_)) => {}
+                (Source::System(major), _) if major >= Llvm::BASELINE => missing.llvm.push(major),
+                (_, Err(error)) => return Err(error.clone()),
+            }
+            missing.cuda |= needs.cuda && self.lacks_cuda(&llvm)?;
+            if needs.amd {
+                // Debian's libraries know no current card.
+                let is_debians = source != Source::Portable && system.can_install();
+                let in_data_folder = Rocm::setup_prefix().is_some_and(|prefix| prefix.is_dir());
+                match llvm.as_ref().map(|llvm| self.rocm(llvm)) {
+                    _ if source == Source::Portable => missing.rocm |= !in_data_folder,
+                    Ok(Ok(_)) => {}
+                    _ if is_debians && !system.installed.contains(AMD_PACKAGE) => {
+                        missing.packages.push(AMD_PACKAGE.to_owned());
+                    }
+                    Err(_) if system.installed.contains(AMD_PACKAGE) => {}
+                    _ => missing.rocm |= !in_data_folder,
+                }
+            }
+            if needs.rust && (!has_portable || !needs.llvm.is_empty()) {
+                missing.packages.extend(rust::reader_packages(&llvm)?);
+            }
+        }
+        if needs.rust {
+            missing.rust = rust::Missing::find(needs.cuda, needs.amd)?;
+        }
+        Ok(missing)
+    }
+
+    fn lacks_cuda(&self, llvm: &Result<Llvm>) -> Result<bool> {
+        match llvm.as_ref().map(|llvm| self.cuda(llvm)) {
+            Ok(Ok(())) => Ok(false),
+            Ok(Err(error)) if env::var("OFFLOAD_CUDA").is_some() => {
+                Err(error.help("unset OFFLOAD_CUDA, since it overrides what setup installs"))
+            }
+            // Without an LLVM to judge a toolkit by, only our own is known to fit.
+            _ => Ok(!Cuda::setup_prefix().is_some_and(|prefix| prefix.join("bin/ptxas").is_file())),
+        }
+    }
+
+    /// The wanted GPUs of one vendor that `llvm` builds for.
+    fn gpus(&self, llvm: &Llvm, backend: Backend) -> Vec<Arch> {
+        let is_built =
+            |arch: &Arch| arch.backend() == backend && llvm.device_runtime(*arch).is_ok();
+        self.gpus.iter().copied().filter(is_built).collect()
+    }
+
+    fn cuda(&self, llvm: &Llvm) -> Result<()> {
+        Cuda::find(llvm)?;
+        let mut gpus = self.gpus(llvm, Backend::Nvidia).into_iter();
+        gpus.try_for_each(|arch| Cuda::find_for(llvm, arch).map(drop))
+    }
+
+    fn rocm(&self, llvm: &Llvm) -> Result<Rocm> {
+        Rocm::find(llvm, &self.gpus(llvm, Backend::Amd))
+    }
+
+    pub(super) fn verify(&self) -> Result<()> {
+        for &source in &self.sources {
+            let llvm = self.find(source)?;
+            if self.needs.cuda {
+                self.cuda(&llvm)?;
+            }
+            if self.needs.amd {
+                self.rocm(&llvm)?;
+            }
+            if self.needs.rust {
+                Rustc::find()?.reader(&llvm)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+const AMD_PACKAGE: &str = "rocm-device-libs";
