@@ -25,6 +25,8 @@ pub(crate) struct Args {
 
 #[derive(Serialize)]
 struct Report<'a> {
+    /// Whether any kernel ran under the sanitizer.
+    checked: bool,
     errors: usize,
     warnings: usize,
     findings: Vec<Finding<'a>>,
@@ -45,7 +47,7 @@ struct Finding<'a> {
 
 impl<'a> Report<'a> {
     /// The sanitizer's `deliver.rs` gives the log's format. Several programs may find one mistake.
-    fn read(log: &'a str) -> Self {
+    fn read(log: &'a str, checked: bool) -> Self {
         let (fields, mut seen) = (Vec::from_iter(log.split('\0')), BTreeSet::new());
         let mut findings = Vec::new();
         for &[severity, kind, file, line, function, message, help, notes] in fields.as_chunks().0 {
@@ -67,6 +69,7 @@ impl<'a> Report<'a> {
         findings.sort_by_key(|finding| (finding.file, finding.line, finding.kind));
         let errors = findings.iter().filter(|it| it.severity == "error").count();
         Self {
+            checked,
             errors,
             warnings: findings.len() - errors,
             findings,
@@ -98,7 +101,7 @@ impl Args {
         let bytes = fs::read(&log).map_err(|error| Diagnostic::io("read", &log, &error))?;
         let text = String::from_utf8_lossy(&bytes);
         let (is_checked, text) = (text.contains(STARTED), text.replace(STARTED, ""));
-        let report = Report::read(&text);
+        let report = Report::read(&text, is_checked);
         if self.json {
             ui::print_json(&report)?;
         }

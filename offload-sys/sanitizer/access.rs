@@ -5,8 +5,8 @@
 
 use crate::bounds::Reach;
 use crate::launch::{Kernel, Launch, with};
-use crate::memory::{self, Block};
-use crate::races::Stamp;
+use crate::memory::Block;
+use crate::races::{Atomicity, Stamp};
 use crate::site::{Cursor, Site};
 use crate::{exports, openmp, reports, system};
 use std::ops::Range;
@@ -69,21 +69,6 @@ exports! {
     /// The user's code is about to call a function of a system header.
     fn calling(site: &'static Site) {
         with(|launch| launch.kernel.caller = Some(site));
-    }
-
-    /// Takes a struct, its size, and the start and end of each gap between its members.
-    fn padding(start: usize, size: usize, gaps: *const [u32; 2], count: usize) {
-        let Some(block) = memory::find(start) else { return };
-        let mut contents = block.contents();
-        // A mapping may hold only some of the members.
-        let end = start.saturating_add(size).min(block.range.end);
-        if contents.freed.is_none() && start >= block.range.start {
-            // SAFETY: instrumented code passes a constant array of this length.
-            for [from, to] in unsafe { std::slice::from_raw_parts(gaps, count) } {
-                let [from, to] = [from, to].map(|offset| end.min(start + *offset as usize));
-                contents.note_padding(&(from..to));
-            }
-        }
     }
 }
 
@@ -291,8 +276,13 @@ impl Launch {
             }
         }
         if run.is_shared && kernel.team.has_rivals() {
-            let is_atomic = site.has(Site::ATOMIC) || kernel.thread.is_combining;
-            let stamp = Stamp::new(kernel.thread.id, kernel.now, index, is_atomic);
+            let atomicity = match (site.has(Site::ATOMIC), kernel.thread.is_combining) {
+                (false, false) => Atomicity::None,
+                // A GPU adds the sum of a parallel region with a plain load and store.
+                (false, true) if kernel.thread.level > 0 => Atomicity::InTeam,
+                _ => Atomicity::Full,
+            };
+            let stamp = Stamp::new(kernel.thread.id, kernel.now, index, atomicity);
             let (writes, order) = (site.has(Site::WRITES), kernel.order());
             if let Some(conflict) = kernel.shadow.record(&range, stamp, writes, &order) {
                 self.report_race(index, &conflict);

@@ -56,10 +56,14 @@ impl Launch {
         root: usize,
     ) -> Option<Reach> {
         let run = &mut self.kernel.runs[index];
-        run.caller = self
+        let caller = self
             .kernel
             .caller
             .filter(|_| run.site.has(Site::IN_LIBRARY));
+        // Each call of a library's function is a place of its own.
+        if caller.map(std::ptr::from_ref) != run.caller.map(std::ptr::from_ref) {
+            (run.caller, run.is_excused, run.reported) = (caller, None, 0);
+        }
         let trespass = match self.locate(index, access, root) {
             Ok(reach) => return Some(reach),
             Err(trespass) => trespass,
@@ -143,12 +147,13 @@ impl Launch {
     ) -> Result<Reach, Trespass> {
         let (kernel, address) = (&mut self.kernel, access.start);
         let site = kernel.runs[index].site;
-        let in_segment = |segment: &Segment| match segment.is_writable && !segment.is_standard {
-            true => Reach::shared(segment.range.end),
-            false => Reach::private(segment.range.end),
+        let in_segment = |segment: &Segment| match (segment.is_writable, segment.is_standard) {
+            (false, _) if site.has(Site::WRITES) => Err(Trespass::Constant),
+            (true, false) => Ok(Reach::shared(segment.range.end)),
+            _ => Ok(Reach::private(segment.range.end)),
         };
         if let Some(known) = kernel.segments.iter().find(|it| holds(&it.range, access)) {
-            return Ok(in_segment(known));
+            return in_segment(known);
         }
         if let Some(block) = memory::find(root) {
             return Err(Trespass::Block(block));
@@ -165,7 +170,7 @@ impl Launch {
         if let Some(segment) = system::segment_of(address).filter(is_devices) {
             let reach = in_segment(&segment);
             kernel.segments.push(segment);
-            return Ok(reach);
+            return reach;
         }
         let is_variable = self.on_stack(&(root..root + 1)).is_some()
             || system::segment_of(root).is_some_and(|it| is_devices(&it));

@@ -44,14 +44,17 @@ pub(crate) type TakeFinding = unsafe extern "C" fn(*mut c_void, Slice<u8>, Slice
 pub(crate) struct Interface {
     /// Takes the number of the first `cpu` device. Returns whether OMPT has started the sanitizer.
     pub(crate) start: extern "C" fn(usize) -> bool,
-    /// Stand in for libomptarget's `malloc` and `free`.
+    /// Stand in for libomptarget's `malloc`, `free` and `memcpy`.
     pub(crate) allocate: extern "C" fn(usize) -> *mut c_void,
     pub(crate) free: unsafe extern "C" fn(*mut c_void),
+    pub(crate) copy: unsafe extern "C" fn(*mut u8, *const u8, usize) -> *mut u8,
     /// Takes lines of `kind function`, for findings that are intended.
     pub(crate) allow: unsafe extern "C" fn(Slice<u8>),
     /// A `declare target` variable: its host address, device address, size and name.
     pub(crate) add_global: unsafe extern "C" fn(usize, usize, usize, *const c_char),
 
+    /// The host has written this many bytes at an address.
+    pub(crate) note_write: extern "C" fn(usize, usize),
     /// The host is calling a routine. Takes the text of an `ident_t`, or null once it has returned.
     pub(crate) set_routine: unsafe extern "C" fn(*const c_char),
     /// Takes the construct's `ident_t`.

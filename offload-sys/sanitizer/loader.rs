@@ -17,7 +17,9 @@ static INTERFACE: Interface = Interface {
     allocate: ompt::allocate,
     free: ompt::free,
     allow,
+    copy: ompt::copy,
     add_global,
+    note_write,
     set_routine,
     begin_construct,
     set_items,
@@ -34,6 +36,10 @@ unsafe extern "C" fn set_routine(location: *const c_char) {
     // SAFETY: instrumented code passes a C string.
     let place = (!location.is_null()).then(|| Place::of_construct(&unsafe { text(location) }));
     with(|launch| launch.routine = place.map(Arc::new));
+}
+
+extern "C" fn note_write(start: usize, size: usize) {
+    memory::note_host_write(&(start..start.saturating_add(size)));
 }
 
 unsafe extern "C" fn allow(lines: Slice<u8>) {
@@ -122,7 +128,10 @@ extern "C" fn set_twin(address: usize, origin: usize, host: usize, alias: usize)
         Some(construct.label(item, origin.wrapping_add(item.begin.wrapping_sub(alias))))
     });
     let mut contents = block.contents();
-    contents.set_twin((host != 0).then(|| host.wrapping_sub(origin)));
+    block.set_twin(
+        &mut contents,
+        (host != 0).then(|| host.wrapping_sub(origin)),
+    );
     contents.label = label.unwrap_or(Label {
         origin,
         is_from_rust: alias == 0,

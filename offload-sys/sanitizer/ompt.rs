@@ -1,9 +1,10 @@
 //! Hears from the runtime, through OMPT, of each allocation and copy on a `cpu` device.
 
 use crate::launch::with;
-use crate::memory;
+use crate::memory::{self, Source};
 use crate::owner::Owner;
 use crate::{reports, system};
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_uint, c_void};
 use std::mem::transmute;
 use std::ptr;
@@ -36,6 +37,11 @@ struct Tool {
 static IS_STARTED: AtomicBool = AtomicBool::new(false);
 /// The GPUs have the numbers below it.
 static FIRST_CPU: AtomicUsize = AtomicUsize::new(usize::MAX);
+
+thread_local! {
+    /// The arguments of a `memcpy` that the runtime is about to make, and that would leave a block.
+    static REFUSED: Cell<Option<[usize; 3]>> = const { Cell::new(None) };
+}
 
 pub(crate) extern "C" fn start(first_cpu: usize) -> bool {
     FIRST_CPU.store(first_cpu, Ordering::Relaxed);
@@ -120,7 +126,9 @@ extern "C" fn on_data_operation(
             "this libomptarget does not take device memory from `malloc`",
             "run without OFFLOAD_SANITIZE, or with another LLVM",
         ),
-        (TO_DEVICE | FROM_DEVICE, BEGIN) => launch.transfer(to, from, bytes),
+        (TO_DEVICE | FROM_DEVICE, BEGIN) => {
+            REFUSED.set((!launch.transfer(to, from, bytes)).then_some([to, from, bytes]));
+        }
         _ => {}
     });
 }
@@ -138,8 +146,19 @@ pub(crate) extern "C" fn allocate(size: usize) -> *mut c_void {
 /// libomptarget's `free`.
 pub(crate) unsafe extern "C" fn free(address: *mut c_void) {
     match memory::find(address.addr()) {
-        Some(block) => with(|launch| launch.free(&block, address.addr(), None)),
+        Some(block) => with(|launch| launch.free(&block, address.addr(), Source::Runtime)),
         // SAFETY: it is not device memory, so it came from the C library.
         None => unsafe { system::free(address) },
     }
+}
+
+/// libomptarget's `memcpy`.
+pub(crate) unsafe extern "C" fn copy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+    if REFUSED.get() == Some([to.addr(), from.addr(), size]) {
+        REFUSED.set(None);
+    } else if size > 0 {
+        // SAFETY: the runtime keeps the promises of `memcpy`.
+        unsafe { to.copy_from(from, size) };
+    }
+    to
 }

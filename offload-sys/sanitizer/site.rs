@@ -39,6 +39,10 @@ impl Site {
     pub(crate) const SIGNALS: u32 = 128;
     /// It is to a member of a struct whose layout is unknown, so the rest of its word may be padding.
     pub(crate) const PADS: u32 = 256;
+    pub(crate) const INDEXED: u32 = 512;
+    /// Its first index counts the rows of an array.
+    pub(crate) const IN_ROW: u32 = 1024;
+    pub(crate) const VTABLE: u32 = 2048;
 
     pub(crate) fn has(&self, flags: u32) -> bool {
         self.flags & flags != 0

@@ -28,7 +28,7 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) 
         let located = ir.with_ending("located.ll");
         let step = plan.step(format!("sanitize {}", module.ir.origin));
         step.call((ir.input(), located.output()), |(ir, located), job| {
-            job.write(located, sanitize::locate_routines(&job.read_text(ir)?))
+            job.write(located, sanitize::instrument_host(&job.read_text(ir)?))
         });
         ir = located;
     }

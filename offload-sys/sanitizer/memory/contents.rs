@@ -117,11 +117,11 @@ impl Contents {
         };
     }
 
-    pub(crate) fn set_twin(&mut self, twin: Option<usize>) {
+    pub(super) fn replace_twin(&mut self, twin: Option<usize>) -> Option<usize> {
         if self.is_plain() {
             self.flags = vec![WRITTEN; self.range.len()];
         }
-        self.twin = twin;
+        std::mem::replace(&mut self.twin, twin)
     }
 
     pub(crate) fn has_twin(&self) -> bool {
@@ -240,6 +240,24 @@ impl Contents {
         let span = known.map_or(range.clone(), |index| self.writers.remove(index).span);
         let span = span.start.min(range.start)..span.end.max(range.end);
         self.writers.push(Writer { site, caller, span });
+    }
+
+    /// The host's value is now the newer one, so a read is stale wherever the two differ.
+    pub(super) fn note_host_write(&mut self, on_host: &Range<usize>) {
+        let Some(twin) = self.twin.filter(|_| self.was_copied) else {
+            return;
+        };
+        for part in self.parts.clone() {
+            let [start, end] = [on_host.start, on_host.end].map(|at| {
+                let first = part.start.wrapping_add(twin);
+                part.start + at.saturating_sub(first).min(part.len())
+            });
+            let offsets = self.offsets(&(start..end));
+            if let Some(snapshot) = self.snapshot.get_mut(offsets) {
+                // SAFETY: it is in a part of a live block.
+                snapshot.copy_from_slice(unsafe { bytes(&(start..end)) });
+            }
+        }
     }
 
     /// For bytes whose value nobody will miss.

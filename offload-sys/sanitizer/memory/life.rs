@@ -30,7 +30,10 @@ impl Launch {
             let begin = end - item.size as usize;
             contents.label = construct.label(item, begin);
             contents.set_parts(Vec::from_iter([begin..end; 1]));
-            contents.set_twin((!item.is_private()).then(|| host.wrapping_sub(begin)));
+            block.set_twin(
+                &mut contents,
+                (!item.is_private()).then(|| host.wrapping_sub(begin)),
+            );
         }
         block.range.start
     }
@@ -55,19 +58,28 @@ impl Launch {
         contents.set_parts(parts);
     }
 
-    /// The program frees `address`, which is in the block's territory.
-    pub(crate) fn free(&mut self, block: &Arc<Block>, address: usize, place: Option<Place>) {
+    /// The program frees `address`, which is in the block's territory, as if it came from `source`.
+    pub(crate) fn free(&mut self, block: &Arc<Block>, address: usize, source: Source) {
         self.close_runs();
-        let (place, mut contents) = (place.map(Arc::new).or(self.host_place()), block.contents());
-        if contents.freed.is_some()
-            || address != block.range.start
-            || block.source == Source::Global
-        {
-            return self.report_bad_free(&contents, place);
+        let caller = self.kernel.caller.filter(|_| source == Source::Heap);
+        let place = caller
+            .map(|site| Arc::new(site.place()))
+            .or(self.host_place());
+        let mut contents = block.contents();
+        let fault = if contents.freed.is_some() {
+            Some("a second time")
+        } else if block.source != source {
+            Some("with a function that has not allocated it")
+        } else {
+            (address != block.range.start).then_some("through a pointer that is not its start")
+        };
+        if let Some(fault) = fault {
+            return self.report_bad_free(&contents, fault, place);
         }
         for part in contents.parts.clone() {
             self.check_for_lost_writes(&mut contents, &part, "is thrown away");
         }
+        block.set_twin(&mut contents, None);
         contents.free(place);
         drop(contents);
         self.kernel.shadow.forget(&block.range);
@@ -84,13 +96,19 @@ pub(crate) unsafe fn add_global(host: usize, range: Range<usize>, name: String) 
     if !is_writable || find(range.start).is_some() {
         return;
     }
-    let mut contents = Contents::written(range.clone());
+    let block = Block::add(
+        range.clone(),
+        range.clone(),
+        Source::Global,
+        Contents::written(range.clone()),
+    );
+    let mut contents = block.contents();
     contents.label = Label {
         variable: Some(name),
         origin: range.start,
         ..Label::default()
     };
-    contents.set_twin(Some(host.wrapping_sub(range.start)));
+    block.set_twin(&mut contents, Some(host.wrapping_sub(range.start)));
     // SAFETY: the caller's promise.
     let (value, on_host) = unsafe { (bytes(&range), bytes(&(host..host + range.len()))) };
     contents.note_sync(&range, value, true);
@@ -104,5 +122,4 @@ pub(crate) unsafe fn add_global(host: usize, range: Range<usize>, name: String) 
             contents.note_upload(&(range.start + offset..range.start + offset + WORD));
         }
     }
-    Block::add(range.clone(), range, Source::Global, contents);
 }

@@ -1,20 +1,28 @@
 //! The runtime's copies to, from and between devices.
 
-use super::{Block, find};
+use super::find;
 use crate::launch::Launch;
 use crate::system::bytes;
-use std::ops::Range;
-use std::sync::Arc;
 
 impl Launch {
-    /// The runtime is about to copy. Either side may be the host, a GPU or a block.
-    pub(crate) fn transfer(&mut self, to: usize, from: usize, size: usize) {
+    /// The runtime is about to copy. Either side may be the host, a GPU or a block. Returns whether
+    /// it may.
+    pub(crate) fn transfer(&mut self, to: usize, from: usize, size: usize) -> bool {
         self.close_runs();
         let [to, from] = [to, from].map(|start| start..start.saturating_add(size));
         let [target, source] = [&to, &from].map(|range| find(range.start).filter(|_| size > 0));
         let stays_on_device = target.is_some() && source.is_some();
+        let mut is_refused = false;
+        let [source, target] = [(source, &from), (target, &to)].map(|(block, range)| {
+            block.filter(|block| {
+                let contents = block.contents();
+                let is_inside = contents.part_with(range).is_some();
+                is_refused |= !is_inside && self.report_bad_transfer(&contents, range);
+                is_inside
+            })
+        });
         let mut gaps = Vec::new();
-        if let Some(block) = self.if_inside(source, &from) {
+        if let Some(block) = source {
             let mut contents = block.contents();
             gaps = contents.gaps(&from);
             if !stays_on_device && !self.construct.as_ref().is_some_and(|it| it.is_trusted) {
@@ -27,7 +35,7 @@ impl Launch {
                 contents.note_sync(&from, unsafe { bytes(&from) }, false);
             }
         }
-        if let Some(block) = self.if_inside(target, &to) {
+        if let Some(block) = target {
             let mut contents = block.contents();
             if contents.is_twin(to.start, from.start) {
                 // A copy over a part, such as a halo, is meant to replace what the device has.
@@ -41,16 +49,6 @@ impl Launch {
                 contents.inherit(&to, &gaps);
             }
         }
-    }
-
-    fn if_inside(&mut self, block: Option<Arc<Block>>, range: &Range<usize>) -> Option<Arc<Block>> {
-        block.filter(|block| {
-            let contents = block.contents();
-            let is_inside = contents.part_with(range).is_some();
-            if !is_inside {
-                self.report_bad_transfer(&contents, range);
-            }
-            is_inside
-        })
+        !is_refused
     }
 }

@@ -2,7 +2,8 @@
 
 use super::Unused;
 use crate::launch::with;
-use crate::{exports, memory, reports, system};
+use crate::memory::{self, Source};
+use crate::{exports, reports, system};
 
 fn allocate(size: usize, align: usize) -> usize {
     with(|launch| launch.allocate(size, align, false))
@@ -29,16 +30,20 @@ fn new(size: usize, align: usize) -> usize {
     }
 }
 
+/// Whether memory that is in no block may be the kernel's to free.
+fn has_host_heap() -> bool {
+    with(|launch| launch.kernel.id == 0 || launch.kernel.shares_host_memory)
+}
+
 /// # Safety
 ///
-/// `address` is null, is in a block, or has come from the C library.
+/// With [`has_host_heap`], an address that is in no block has come from the C library.
 unsafe fn release(address: usize) {
     match memory::find(address) {
-        Some(block) => with(|launch| {
-            let place = launch.kernel.caller.map(|site| site.place());
-            launch.free(&block, address, place);
-        }),
-        // SAFETY: the caller's promise.
+        Some(block) => with(|launch| launch.free(&block, address, Source::Heap)),
+        None if address == 0 => {}
+        None if !has_host_heap() && with(|launch| launch.report_foreign_free(address)) => {}
+        // SAFETY: the caller's promise, or the user's, who has allowed the finding.
         None => unsafe { system::free(system::pointer(address)) },
     }
 }
@@ -47,23 +52,23 @@ unsafe fn release(address: usize) {
 ///
 /// As for [`release`].
 unsafe fn resize(address: usize, size: usize) -> usize {
-    let Some(old) = memory::find(address).filter(|block| !block.is_retired()) else {
-        return match address {
-            0 => allocate(size, 0),
-            // SAFETY: the caller's promise.
-            _ => unsafe { system::realloc(system::pointer(address), size) }.expose_provenance(),
-        };
-    };
-    let start = allocate(size, 0);
-    if start != 0 {
-        // What was unwritten is still poison, and what was not counts as written for being none.
-        // SAFETY: both blocks are live, and have at least this size.
-        unsafe {
-            let kept = size.min(old.range.len());
-            system::pointer::<u8>(start).copy_from(system::pointer(old.range.start), kept);
-            release(address);
-        }
+    let old = memory::find(address);
+    if old.is_none() && address != 0 && has_host_heap() {
+        // SAFETY: the caller's promise.
+        return unsafe { system::realloc(system::pointer(address), size) }.expose_provenance();
     }
+    let start = allocate(size, 0);
+    if start == 0 {
+        return 0;
+    }
+    if let Some(old) = old.filter(|block| !block.is_retired()) {
+        // What was unwritten is still poison, and what was not counts as written for being none.
+        let kept = size.min(old.range.len());
+        // SAFETY: both blocks are live, and have at least this size.
+        unsafe { system::pointer::<u8>(start).copy_from(system::pointer(old.range.start), kept) };
+    }
+    // SAFETY: the caller's promise.
+    unsafe { release(address) };
     start
 }
 

@@ -6,6 +6,7 @@ use crate::races::ThreadId;
 use crate::{exports, lock, memory, system};
 use std::collections::BTreeMap;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicU8, Ordering};
 
 /// What all flushes acquire and release.
 const FLUSH: usize = 0;
@@ -105,6 +106,25 @@ exports! {
     fn __kmpc_critical(_: Unused, _: i32, name: usize) { set(name, false) }
     fn __kmpc_critical_with_hint(_: Unused, _: i32, name: usize) { set(name, false) }
     fn __kmpc_end_critical(_: Unused, _: i32, name: usize) { unset(name) }
+    // The first byte of a guard says whether C++ has initialised a function's static variable.
+    fn __cxa_guard_acquire(guard: usize) -> i32 {
+        set(guard, false);
+        // SAFETY: compiled code passes its own guard.
+        let is_done = unsafe { AtomicU8::from_ptr(system::pointer(guard)) }.load(Ordering::Acquire) != 0;
+        if is_done {
+            give_back(guard);
+        }
+        (!is_done).into()
+    }
+
+    fn __cxa_guard_release(guard: usize) {
+        // SAFETY: compiled code passes its own guard.
+        unsafe { AtomicU8::from_ptr(system::pointer(guard)) }.store(1, Ordering::Release);
+        unset(guard);
+    }
+
+    fn __cxa_guard_abort(guard: usize) { unset(guard) }
+
     fn fence() { with(|launch| launch.release(FLUSH)) }
     fn __kmpc_flush() { with(|launch| launch.release(FLUSH)) }
 

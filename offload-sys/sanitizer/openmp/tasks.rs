@@ -75,7 +75,7 @@ unsafe fn leave(task: *mut Task) {
         }
     }
     if let Some(block) = memory::find(start.addr()) {
-        with(|launch| launch.free(&block, start.addr(), None));
+        with(|launch| launch.free(&block, start.addr(), memory::Source::Heap));
     }
 }
 

@@ -82,7 +82,7 @@ pub(crate) struct Thread {
     /// It is adding its share to a reduction, which counts as atomic.
     pub(crate) is_combining: bool,
     /// How many parallel regions it is in.
-    pub(super) level: u32,
+    pub(crate) level: u32,
     /// From `num_threads` for the next region, and from `omp_set_num_threads` for all.
     next_threads: Option<u32>,
     pub(super) default_threads: Option<u32>,

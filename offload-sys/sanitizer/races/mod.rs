@@ -8,4 +8,4 @@ mod order;
 mod shadow;
 
 pub(crate) use order::{Clock, ThreadId};
-pub(crate) use shadow::{Conflict, Shadow, Stamp};
+pub(crate) use shadow::{Atomicity, Conflict, Shadow, Stamp};

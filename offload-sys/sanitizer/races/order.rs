@@ -11,51 +11,58 @@ pub(crate) struct ThreadId {
     pub(crate) number: u16,
 }
 
-impl ThreadId {
-    /// Stands for every thread of its team.
-    fn whole_team(self) -> Self {
-        Self {
-            number: u16::MAX,
-            ..self
-        }
-    }
+/// The number that stands for every thread of a team.
+const WHOLE_TEAM: u16 = u16::MAX;
+
+/// Numbers in order, each with a value.
+type Sorted<T> = Rc<[(u16, T)]>;
+
+/// For some threads of some teams, the time before which their accesses are known. Clocks share
+/// each team's part, so that a release does not copy an entry for every thread of the kernel.
+#[derive(Clone, Default)]
+pub(crate) struct Clock(Option<Sorted<Sorted<u32>>>);
+
+fn find<T>(entries: &[(u16, T)], number: u16) -> Option<&T> {
+    let index = entries.binary_search_by_key(&number, |entry| entry.0);
+    Some(&entries[index.ok()?].1)
 }
 
-/// For some threads, in order, the time before which their accesses are known.
-#[derive(Clone, Default)]
-pub(crate) struct Clock(Option<Rc<[(ThreadId, u32)]>>);
+/// All entries of both. `both` gives the value of a number that is in each.
+fn merge<T: Clone>(ours: &Sorted<T>, theirs: &Sorted<T>, both: impl Fn(&T, &T) -> T) -> Sorted<T> {
+    if Rc::ptr_eq(ours, theirs) {
+        return Rc::clone(ours);
+    }
+    let (mut all, mut theirs) = (Vec::with_capacity(ours.len() + 2), theirs.iter().peekable());
+    for (number, value) in ours.iter() {
+        all.extend(std::iter::from_fn(|| theirs.next_if(|it| it.0 < *number)).cloned());
+        let same = theirs.next_if(|it| it.0 == *number);
+        all.push((
+            *number,
+            same.map_or_else(|| value.clone(), |it| both(value, &it.1)),
+        ));
+    }
+    all.extend(theirs.cloned());
+    all.into()
+}
 
 impl Clock {
-    fn entries(&self) -> &[(ThreadId, u32)] {
-        self.0.as_deref().unwrap_or_default()
-    }
-
     fn knows(&self, thread: ThreadId, time: u32) -> bool {
-        let entries = self.entries();
-        let found = entries.binary_search_by_key(&thread, |entry| entry.0);
-        found.is_ok_and(|index| time < entries[index].1)
+        let team = self.0.as_ref().and_then(|teams| find(teams, thread.team));
+        let is_known = |number| {
+            team.and_then(|team| find(team, number))
+                .is_some_and(|until| time < *until)
+        };
+        is_known(thread.number) || is_known(WHOLE_TEAM)
     }
 
     pub(crate) fn join(&mut self, other: &Self) {
+        let threads =
+            |ours: &Sorted<u32>, theirs: &Sorted<u32>| merge(ours, theirs, |a, b| *a.max(b));
         match (&self.0, &other.0) {
+            (Some(ours), Some(theirs)) => self.0 = Some(merge(ours, theirs, threads)),
             (None, _) => self.clone_from(other),
-            (Some(ours), Some(theirs)) if !Rc::ptr_eq(ours, theirs) => self.add(theirs),
-            _ => {}
+            (_, None) => {}
         }
-    }
-
-    fn add(&mut self, more: &[(ThreadId, u32)]) {
-        let mut all = [self.entries(), more].concat();
-        // Both halves are sorted, so this only merges them.
-        all.sort();
-        all.dedup_by(|later, earlier| {
-            let is_same = later.0 == earlier.0;
-            if is_same {
-                earlier.1 = later.1;
-            }
-            is_same
-        });
-        self.0 = Some(all.into());
     }
 }
 
@@ -75,7 +82,6 @@ impl Kernel {
                 || time < synced
                 || (thread.team == me.team && time < team_synced)
                 || clock.knows(thread, time)
-                || clock.knows(thread.whole_team(), time)
         }
     }
 }
@@ -95,7 +101,8 @@ impl Launch {
         let kernel = &mut self.kernel;
         let (me, now) = (kernel.thread.id, kernel.tick());
         let clock = &mut kernel.thread.clock;
-        clock.add(&[(me, now), (me.whole_team(), kernel.team.synced)]);
+        let own = Rc::from([(me.number, now), (WHOLE_TEAM, kernel.team.synced)]);
+        clock.join(&Clock(Some(Rc::from([(me.team, own)]))));
         kernel.released.insert(object, clock.clone());
     }
 }

@@ -11,12 +11,20 @@ const MOST_RANGES: usize = 48;
 /// No cell stands for more than 2 to this power of bytes.
 const COARSEST: u32 = 3;
 
+/// With which other atomic accesses one may run at the same time.
+#[derive(Clone, Copy)]
+pub(crate) enum Atomicity {
+    None,
+    InTeam,
+    Full,
+}
+
 /// One thread's turn, and the run that made an access in it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Stamp {
     pub(crate) thread: ThreadId,
     pub(crate) time: u32,
-    /// The run's index, twice, and 1 more if the access is atomic.
+    /// The run's index, above two bits for the atomicity.
     source: u32,
 }
 
@@ -27,20 +35,20 @@ impl Stamp {
         source: u32::MAX,
     };
 
-    pub(crate) fn new(thread: ThreadId, time: u32, run: usize, is_atomic: bool) -> Self {
+    pub(crate) fn new(thread: ThreadId, time: u32, run: usize, atomicity: Atomicity) -> Self {
         Self {
             thread,
             time,
-            source: 2 * run as u32 + u32::from(is_atomic),
+            source: 4 * run as u32 + atomicity as u32,
         }
     }
 
     pub(crate) fn run(self) -> usize {
-        self.source as usize / 2
+        self.source as usize / 4
     }
 
-    fn is_atomic(self) -> bool {
-        self.source % 2 == 1
+    fn atomicity(self) -> u32 {
+        self.source % 4
     }
 }
 
@@ -63,13 +71,17 @@ impl<F: Fn(&Stamp) -> bool> Access<'_, F> {
     }
 
     fn conflicts_with(&self, earlier: &Stamp) -> bool {
-        !(self.stamp.is_atomic() && earlier.is_atomic()) && self.is_beside(earlier)
+        let needed = match self.stamp.thread.team == earlier.thread.team {
+            true => Atomicity::InTeam,
+            false => Atomicity::Full,
+        };
+        self.stamp.atomicity().min(earlier.atomicity()) < needed as u32 && self.is_beside(earlier)
     }
 
     /// Whether an earlier access of the same kind is the better one to remember. Whatever would
     /// race with this one, on this thread, would race with that one too.
     fn yields_to(&self, earlier: &Stamp) -> bool {
-        (self.stamp.is_atomic() || !earlier.is_atomic()) && self.is_beside(earlier)
+        self.stamp.atomicity() >= earlier.atomicity() && self.is_beside(earlier)
     }
 }
 
@@ -249,7 +261,7 @@ mod tests {
                     let overlaps = other.start < range.end && range.start < other.end;
                     overlaps && *by != thread && (writes || *wrote)
                 });
-                let stamp = Stamp::new(thread, step.into(), 0, false);
+                let stamp = Stamp::new(thread, step.into(), 0, Atomicity::None);
                 let found = shadow.record(&range, stamp, writes, &|it| it.thread == thread);
                 assert_eq!(found.is_some(), expected, "round {round}, step {step}");
                 if expected {

@@ -1,4 +1,4 @@
-//! The words for each kind of finding.
+//! The words for findings about a kernel's accesses.
 
 use super::subject::Subject;
 use super::{Finding, Kind, Place};
@@ -17,6 +17,8 @@ pub(crate) enum Trespass {
     View(View),
     /// A local or a static variable. The range is empty if its size is unknown.
     Variable(Range<usize>),
+    /// A string literal, or a `const` variable.
+    Constant,
     Host,
 }
 
@@ -34,12 +36,12 @@ impl Run {
 }
 
 impl Launch {
-    fn views(&self) -> Vec<View> {
+    pub(super) fn views(&self) -> Vec<View> {
         self.owner().map_or(Vec::new(), |owner| owner.views())
     }
 
     /// A finding at a site, or with `None`, at the construct or routine that the host is in.
-    fn finding(
+    pub(super) fn finding(
         &self,
         kind: Kind,
         site: Option<(&Site, Option<&Site>)>,
@@ -105,6 +107,18 @@ impl Launch {
                 memory::find(view.range.start).filter(|it| it.contents().has_twin())
             }
             Trespass::Variable(_) => None,
+            Trespass::Constant => {
+                let texts = [
+                    "writes to a constant",
+                    "copy it into a variable, and change that",
+                ];
+                return !self.deliver(self.finding_of_run(
+                    Kind::OutOfBounds,
+                    index,
+                    None,
+                    texts.map(String::from),
+                ));
+            }
         };
         let (subject, freed) = match (block, trespass) {
             (Some(block), _) => {
@@ -120,7 +134,10 @@ impl Launch {
             (None, Trespass::Variable(bounds)) => (Subject::of_variable(bounds, site), None),
             (None, _) => return self.report_unmapped(index, access.start),
         };
-        let (element, name) = (subject.at(access), subject.name());
+        let (element, name) = (
+            subject.part_prefix(site).to_owned() + &subject.at(access),
+            subject.name(),
+        );
         let texts = match (&freed, subject.widened(access)) {
             (Some(_), _) => [
                 format!("{verb} {element}, which is gone from the device"),
@@ -150,13 +167,23 @@ impl Launch {
             "to"
         };
         let texts = match name {
+            _ if run.site.has(Site::VTABLE) => [
+                "calls a virtual function of an object that the host has made".to_owned(),
+                "make the object in a region, or call the function with its class's name"
+                    .to_owned(),
+            ],
             Some(name) => [
                 format!(
                     "{verb} {address:#x} through `{name}`, which does not point to device memory"
                 ),
-                format!(
-                    "add `map({direction}: {name}[0:n])` to the region, with its length for `n`"
-                ),
+                match name.contains("[i]") {
+                    true => format!(
+                        "after the array of pointers, map each with `#pragma omp target enter data map(to: {name}[0:n])` in a loop over `i`"
+                    ),
+                    false => format!(
+                        "add `map({direction}: {name}[0:n])` to the region, with its length for `n`"
+                    ),
+                },
             ],
             None => [
                 format!("{verb} {address:#x}, which is not device memory"),
@@ -222,13 +249,16 @@ impl Launch {
         let element = subject.as_ref().map(|it| it.touched(site, address));
         let (pointer, is_single) = (
             site.pointer(),
-            subject
-                .as_ref()
-                .map_or(site.extent <= site.size, Subject::is_single),
+            subject.as_ref().map_or(
+                site.extent <= site.size && !site.has(Site::INDEXED),
+                Subject::is_single,
+            ),
         );
         let element = element.or(site
             .member()
-            .or(pointer.clone())
+            .or(pointer
+                .clone()
+                .map(|name| if is_single { name } else { name + "[i]" }))
             .map(|name| format!("`{name}`")));
         let describe =
             |thread: ThreadId| format!("thread {} of team {}", thread.number, thread.team);
@@ -244,114 +274,17 @@ impl Launch {
             .and_then(|it| it.label.variable.clone())
             .or(pointer);
         let help = match variable.filter(|_| is_single) {
+            _ if self.kernel.thread.is_combining && earlier.thread.team != self.kernel.thread.id.team => {
+                "give the `teams` construct the same `reduction`, since this one covers only one team".to_owned()
+            }
             Some(name) => format!(
-                "add `reduction(+: {name})` or `private({name})`, or order the two with `#pragma omp atomic` or a barrier"
+                "add `private({name})`, or a reduction with its operator, such as `reduction(+: {name})`; or order the two with `#pragma omp atomic` or a barrier"
             ),
             None => "give each iteration elements of its own, or order the two with `#pragma omp atomic` or a barrier".to_owned(),
         };
         let mut finding = self.finding_of_run(Kind::Race, index, subject.as_ref(), [message, help]);
         finding.functions.push(other_place.function.clone());
         finding.other_place = Some(other_place);
-        self.deliver(finding);
-    }
-
-    /// `gaps` are the offsets in `copied` that nothing has written.
-    pub(crate) fn check_for_unwritten(
-        &self,
-        contents: &Contents,
-        copied: &Range<usize>,
-        gaps: &[(Range<usize>, bool)],
-    ) {
-        let Some((first, _)) = gaps.first() else {
-            return;
-        };
-        let first = copied.start + first.start..copied.start + first.end;
-        let writer = contents.last_writer().map(|writer| writer.site);
-        let subject = Subject::of_block(contents, first.start, writer, &self.views());
-        let missing: usize = gaps.iter().map(|(gap, _)| gap.len()).sum();
-        let (element, section) = (subject.at(&first), subject.section());
-        let part = if subject.is_whole(&first) {
-            ""
-        } else {
-            "a part of "
-        };
-        let texts = [
-            format!("copies {part}{element} to the host, but nothing has written it"),
-            match subject.label.direction {
-                "from" => format!(
-                    "write all of it, or keep the host's values with `map(tofrom: {section})`"
-                ),
-                "alloc" => format!(
-                    "write all of it, or start from the host's values with `map(to: {section})`"
-                ),
-                _ => "write all of it, or copy only what is written".to_owned(),
-            },
-        ];
-        let mut finding = self.finding(Kind::Unwritten, None, Some(&subject), texts);
-        let total = copied.len();
-        (finding.notes).push(format!(
-            "{missing} of the {total} bytes that are copied have no value"
-        ));
-        finding
-            .functions
-            .extend(writer.map(|site| site.place().function));
-        self.deliver(finding);
-    }
-
-    /// What `range` holds is about to be lost, because it `fate`.
-    pub(crate) fn check_for_lost_writes(
-        &self,
-        contents: &mut Contents,
-        range: &Range<usize>,
-        fate: &str,
-    ) {
-        let Some((address, writer)) = contents.first_unread(range) else {
-            return;
-        };
-        let (site, caller) = (writer.site, writer.caller);
-        let subject = Subject::of_block(contents, address, Some(site), &self.views());
-        let (element, section) = (subject.touched(site, address), subject.section());
-        let texts = [
-            format!("writes {element}, which {fate} before anything reads it"),
-            match subject.label.direction {
-                "to" => format!(
-                    "write `map(tofrom: {section})`, or fetch it with `#pragma omp target update from({section})`"
-                ),
-                "alloc" => format!(
-                    "write `map(from: {section})`, or fetch it with `#pragma omp target update from({section})`"
-                ),
-                _ => format!("fetch it first, with `#pragma omp target update from({section})`"),
-            },
-        ];
-        self.deliver(self.finding(Kind::LostWrite, Some((site, caller)), Some(&subject), texts));
-    }
-
-    pub(crate) fn report_bad_transfer(&self, contents: &Contents, range: &Range<usize>) {
-        let subject = Subject::of_block(contents, range.start, None, &[]);
-        let state = match contents.parts.is_empty() {
-            true => "which is gone from the device".to_owned(),
-            false => format!("but the device has only {}", subject.extent()),
-        };
-        let texts = [
-            format!("copies {}, {state}", subject.at(range)),
-            "keep the copy inside memory that is allocated; its sizes and offsets are in bytes"
-                .to_owned(),
-        ];
-        self.deliver(self.finding(Kind::OutOfBounds, None, Some(&subject), texts));
-    }
-
-    pub(crate) fn report_bad_free(&self, contents: &Contents, place: Option<Arc<Place>>) {
-        let subject = Subject::of_block(contents, contents.label.origin, None, &[]);
-        let fault = match contents.freed {
-            Some(_) => "a second time",
-            None => "through a pointer that is not its start",
-        };
-        let texts = [
-            format!("frees {} {fault}", subject.name()),
-            "free each block once, through the pointer that allocating it gave".to_owned(),
-        ];
-        let mut finding = self.finding(Kind::OutOfBounds, None, Some(&subject), texts);
-        finding.place = place.map_or(finding.place, Arc::unwrap_or_clone);
         self.deliver(finding);
     }
 }

@@ -2,6 +2,7 @@
 
 mod deliver;
 mod explain;
+mod moves;
 mod subject;
 
 pub(crate) use deliver::{allow, give_up, log_first_kernel};

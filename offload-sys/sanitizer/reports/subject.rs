@@ -121,8 +121,16 @@ impl Subject {
         member.unwrap_or_else(|| match site.size {
             // It is a copy, of any length.
             0 if self.element.is_none() => self.name(),
-            _ => self.at(&(address..address + 1)),
+            _ => self.part_prefix(site).to_owned() + &self.at(&(address..address + 1)),
         })
+    }
+
+    /// What comes before an element that is a whole row.
+    pub(super) fn part_prefix(&self, site: &Site) -> &'static str {
+        match site.has(Site::IN_ROW) && self.element == Some(site.element) {
+            true => "a part of ",
+            false => "",
+        }
     }
 
     /// Such as "the elements 0..100".

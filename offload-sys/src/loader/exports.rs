@@ -51,6 +51,7 @@ unsafe extern "C" fn resolve(name: *const c_char) -> *const c_void {
         b"__tgt_target_data_update_nowait_mapper" => guard::data::<UPDATE, true> as _,
         b"__tgt_mapper_num_components" => mappers::count as _,
         b"__tgt_push_mapper_component" => mappers::push as _,
+        b"__tgt_offload_write" => Sanitizer::note_write as _,
         b"__tgt_offload_routine" => {
             runtime().unwrap_or_else(|problem| problem.exit());
             let sanitizer = Sanitizer::get().expect("only checked code calls it");

@@ -66,9 +66,20 @@ impl Sanitizer {
         ))
     }
 
-    /// The functions that take the place of libomptarget's `malloc` and `free`.
-    pub(super) fn allocator(self) -> [*const c_void; 2] {
-        [self.0.allocate as _, self.0.free as _]
+    /// The functions that take the place of the C library's, for libomptarget.
+    pub(super) fn stand_ins(self) -> [(&'static CStr, *const c_void); 3] {
+        [
+            (c"free", self.0.free as _),
+            (c"malloc", self.0.allocate as _),
+            (c"memcpy", self.0.copy as _),
+        ]
+    }
+
+    /// The host's code says what it has written. Until the runtime is loaded, nothing is mapped.
+    pub(super) extern "C" fn note_write(start: usize, size: usize) {
+        if let Some(sanitizer) = Self::get() {
+            (sanitizer.0.note_write)(start, size);
+        }
     }
 
     /// The function through which the host's code says where it calls a routine.

@@ -149,3 +149,16 @@ fn unified_shared_memory_is_no_mistake_and_still_has_races() {
     check("correct/shared-memory");
     check("mistakes/shared-memory");
 }
+
+#[test]
+fn advice_fits_the_mistake() {
+    let folder = "advice";
+    let (cases, mut reports) = (cases(folder), String::new());
+    let project = project(folder, &cases);
+    for case in &cases {
+        reports += &project.run(&[&case.function]).stderr;
+    }
+    insta::with_settings!({ filters => vec![("0x[0-9a-f]+", "ADDRESS"), (r"at /usr\S+", "at HEADER")] }, {
+        insta::assert_snapshot!(reports);
+    });
+}

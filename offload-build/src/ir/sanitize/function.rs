@@ -5,7 +5,8 @@ use super::lines::{Place, source_name};
 use super::origin::{Offset, Origin, Values};
 use super::syntax::{self, assignment, operands, value, words};
 use super::tables::{
-    ACQUIRES, ATOMIC, CURSOR_SIZE, PADS, PRESERVES, READS, RELEASES, SIGNALS, WRITES,
+    ACQUIRES, ATOMIC, CURSOR_SIZE, IN_ROW, INDEXED, PADS, PRESERVES, READS, RELEASES, SIGNALS,
+    VTABLE, WRITES,
 };
 use super::tables::{Site, Tables};
 use super::{FORKS, Module, PREFIX};
@@ -70,7 +71,7 @@ fn ordering(instruction: &str) -> u32 {
 }
 
 /// The type that an operand has, after any words of its instruction.
-fn type_of(operand: &str) -> &str {
+pub(super) fn type_of(operand: &str) -> &str {
     let is_keyword = |word: &&str| matches!(*word, "atomic" | "volatile");
     (words(operand).into_iter().find(|word| !is_keyword(word))).unwrap_or_default()
 }
@@ -138,7 +139,10 @@ impl<'a> Instrumenter<'a, '_> {
     }
 
     fn place(&self, line: &str) -> Place {
-        let mut place = self.module.lines.place(line);
+        let mut place = self
+            .module
+            .lines
+            .place(syntax::with_location(line, self.rest));
         if place.function.is_empty() {
             place.function = source_name(self.symbol.trim_matches(['@', '"']));
         }
@@ -164,6 +168,13 @@ impl<'a> Instrumenter<'a, '_> {
             flags |= ATOMIC;
         }
         let is_member = origin.element == Some(0);
+        for (flag, is_set) in [
+            (INDEXED, origin.element.is_some() && !is_member),
+            (IN_ROW, origin.row.is_some()),
+            (VTABLE, origin.root.starts_with("%vtable")),
+        ] {
+            flags |= if is_set { flag } else { 0 };
+        }
         let member = self.values.spelling(address).filter(|_| is_member);
         let number = self.tables.site(&Site {
             place: &place,
@@ -171,8 +182,11 @@ impl<'a> Instrumenter<'a, '_> {
             member: &member.unwrap_or_default(),
             flags,
             size,
-            element: (origin.element.filter(|_| !origin.counts_bytes))
-                .unwrap_or(size.max(origin.counts_bytes.into())),
+            element: (origin
+                .row
+                .or(origin.element)
+                .filter(|_| !origin.counts_bytes))
+            .unwrap_or(size.max(origin.counts_bytes.into())),
             extent: origin.extent,
         });
         let (cursor, root) = (format!("%offload.cursor.{number}"), origin.root);
@@ -249,10 +263,24 @@ impl<'a> Instrumenter<'a, '_> {
                 && !result.is_some_and(|it| it.starts_with("%bf."))
                 && operands(instruction).get(1).map(|it| value(it)) == Some(name)
         });
-        if gaps.is_empty() || is_only_read || self.values.origin(name).is_local {
+        let size = self.module.layouts.of(ty).size;
+        // Clang reaches a base class with no offset that names the derived one's padding.
+        let may_be_a_base = self.module.lines.is_cxx
+            && offset.selects_a_part()
+            && !ty.starts_with('[')
+            && !size.is_multiple_of(8)
+            && self.values.pointee(start) != Some(ty);
+        if gaps.is_empty() && !may_be_a_base || is_only_read || self.values.origin(name).is_local {
             return;
         }
-        self.add_padding(start, self.module.layouts.of(ty).size, &gaps);
+        if may_be_a_base {
+            (self.result).push(format!(
+                "  call void @{PREFIX}tail_padding(ptr {start}, i64 {size})"
+            ));
+        }
+        if !gaps.is_empty() {
+            self.add_padding(start, size, &gaps);
+        }
     }
 
     fn add_padding(&mut self, start: &str, size: u64, gaps: &[Range<u64>]) {
@@ -288,6 +316,14 @@ impl<'a> Instrumenter<'a, '_> {
                     "  call void @{PREFIX}calling(ptr @offload.site.{number})"
                 ));
             }
+        }
+        if is_c_reader(callee) {
+            let pointers = arguments
+                .iter()
+                .filter(|argument| type_of(argument) == "ptr");
+            let calls = pointers
+                .map(|pointer| format!("  call void @{PREFIX}passing(ptr {})", value(pointer)));
+            self.result.extend(calls);
         }
         // The call itself copies such an argument.
         let copied = arguments.iter().filter_map(|argument| {
@@ -359,6 +395,17 @@ impl<'a> Instrumenter<'a, '_> {
             .extend(name.map(|name| format!("  {name} = getelementptr i8, ptr {to}, i64 0")));
         Some(())
     }
+}
+
+/// Whether a function is one of the C library's that read what their pointers lead to.
+fn is_c_reader(callee: &str) -> bool {
+    const NAMES: &str = "atof atoi atol bcmp bsearch fprintf fputs fwrite memchr memcmp printf puts \
+        qsort snprintf sprintf strcat strchr strcmp strcpy strlen strncmp strncpy strnlen strrchr \
+        strstr strtod strtol";
+    let name = callee
+        .trim_start_matches(['@', '_'])
+        .trim_end_matches("_chk");
+    NAMES.split(' ').any(|known| known == name)
 }
 
 /// What gives a new instruction the place that `line` has, for a debugger.

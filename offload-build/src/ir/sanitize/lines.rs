@@ -17,6 +17,7 @@ pub(super) struct Lines<'a> {
     /// Each node of metadata, by its number.
     nodes: HashMap<&'a str, &'a str>,
     pub(super) is_rust: bool,
+    pub(super) is_cxx: bool,
 }
 
 #[derive(Clone, Default)]
@@ -34,6 +35,7 @@ impl<'a> Lines<'a> {
         Self {
             nodes: HashMap::from_iter(nodes.filter_map(|line| line.split_once(" = "))),
             is_rust: contains(ir, "language: DW_LANG_Rust"),
+            is_cxx: contains(ir, "language: DW_LANG_C_plus_plus"),
         }
     }
 

@@ -1,11 +1,14 @@
 //! Makes code for the host-offload device call the sanitizer, which is in `offload-sys/sanitizer`.
 
 mod function;
+mod host;
 mod layout;
 mod lines;
 mod origin;
 mod syntax;
 mod tables;
+
+pub(crate) use host::instrument_host;
 
 use super::symbols;
 use layout::Layouts;
@@ -32,8 +35,9 @@ impl<'a> Module<'a> {
     fn read(ir: &'a str) -> Self {
         let lines = Lines::read(ir);
         let mut variables = HashMap::new();
-        let mut library_functions =
-            HashSet::from(["@free", "@_ZdlPv", "@_ZdaPv", "@_ZdlPvm", "@_ZdaPvm"]);
+        let mut library_functions = HashSet::from([
+            "@free", "@realloc", "@_ZdlPv", "@_ZdaPv", "@_ZdlPvm", "@_ZdaPvm",
+        ]);
         for symbol in symbols::all(ir).iter().filter(|symbol| symbol.is_defined) {
             let name = syntax::first_symbol(symbol.line).unwrap_or_default();
             if !symbol.is_function {
@@ -106,21 +110,4 @@ fn without_memory_effects(line: &str) -> String {
         }
         None => line.to_owned(),
     }
-}
-
-/// Tells the sanitizer from where the host calls each routine that allocates, frees or copies.
-pub(crate) fn locate_routines(ir: &str) -> String {
-    const ROUTINES: [&str; 4] = ["alloc", "free", "memcpy", "memset"];
-    const HOOK: &str = "__tgt_offload_routine";
-    let (lines, mut tables, mut result) = (Lines::read(ir), Tables::default(), String::new());
-    for line in ir.lines() {
-        let routine = syntax::callee(line).and_then(|name| name.strip_prefix("@omp_target_"));
-        if routine.is_some_and(|name| ROUTINES.iter().any(|start| name.starts_with(start))) {
-            let place = lines.place(line);
-            let text = format!(";{};{};{};0;;", place.file, place.function, place.line);
-            result += &format!("  call void @{HOOK}(ptr {})\n", tables.text(&text));
-        }
-        result.extend([line, "\n"]);
-    }
-    result + &tables.into_constants() + &format!("declare void @{HOOK}(ptr) nounwind\n")
 }

@@ -45,6 +45,8 @@ pub(super) struct Origin<'a> {
     pub(super) extent: u64,
     /// The size of the elements that the root points to. It is 0 if the source has no index for them.
     pub(super) element: Option<u64>,
+    /// The size of a row, if the first index counts rows. It is 0 if that is not a constant.
+    pub(super) row: Option<u64>,
     /// How far the address is from the root, if that is a constant.
     offset: Option<i64>,
     /// The root is a variable of this function.
@@ -115,6 +117,7 @@ impl<'a, 'm> Values<'a, 'm> {
             Some(parts) => parts.first().copied(),
             None => global.map(|it| it.0).or(array.map(|it| it.ty)),
         };
+        let row = first.as_ref().and_then(|step| self.row(step));
         let element = first.map(|step| {
             let innermost =
                 std::iter::successors(Some(step.ty), |ty| layouts.of(ty).element).last();
@@ -127,12 +130,39 @@ impl<'a, 'm> Values<'a, 'm> {
             root,
             extent: ty.map_or(0, |ty| layouts.of(ty).size),
             element,
+            row,
             offset,
             is_local: local.is_some(),
             is_constant: global.is_some_and(|it| it.1),
             names_a_member,
             counts_bytes,
         }
+    }
+
+    fn row(&self, step: &Offset<'a>) -> Option<u64> {
+        let layouts = &self.module.layouts;
+        let counted = match step.selects_a_part() {
+            true => layouts.of(step.ty).element?,
+            false => step.ty,
+        };
+        let is_by_length = |index: &&'a str| {
+            let product = self.instruction(index);
+            product.starts_with("mul nsw ") && product.contains(", %vla")
+        };
+        match counted.starts_with('[') {
+            true => Some(layouts.of(counted).size),
+            false => step.indices.iter().any(is_by_length).then_some(0),
+        }
+    }
+
+    /// The type that an offset has selected, if a pointer comes from one.
+    pub(super) fn pointee(&self, pointer: &'a str) -> Option<&'a str> {
+        let step = Offset::read(self.instruction(pointer))?;
+        step.indices.iter().skip(1).try_fold(step.ty, |ty, index| {
+            let layout = self.module.layouts.of(ty);
+            let field = || Some(layout.fields.get(index.parse::<usize>().ok()?)?.1);
+            layout.element.or_else(field)
+        })
     }
 
     fn bytes(&self, step: &Offset<'a>) -> Option<i64> {
@@ -220,7 +250,11 @@ impl<'a, 'm> Values<'a, 'm> {
             .next()
             .filter(|_| parts.all(|part| is_suffix(&part)))?;
         let plain = first.trim_end_matches(|c: char| c.is_ascii_digit());
-        let is_taken = self.instructions.contains_key(&value[..=plain.len()]);
+        let shorter = &value[..=plain.len()];
+        // A private copy is named after the parameter that it copies.
+        let is_copy =
+            self.instruction(value).starts_with("alloca ") && self.parameter(shorter).is_some();
+        let is_taken = is_copy || self.instructions.contains_key(shorter);
         let name = if is_taken && value.starts_with('%') {
             plain
         } else {

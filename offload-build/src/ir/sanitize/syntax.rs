@@ -105,6 +105,14 @@ pub(super) fn call(line: &str) -> Option<(&str, Vec<&str>)> {
     Some((name, operands(word.get(name.len() + 1..)?)))
 }
 
+/// The line that has an instruction's `!dbg`. An `invoke` goes on in the next.
+pub(super) fn with_location<'a>(line: &'a str, later: &[&'a str]) -> &'a str {
+    match later.first() {
+        Some(next) if assignment(line).1.starts_with("invoke ") => next,
+        _ => line,
+    }
+}
+
 pub(super) fn callee(line: &str) -> Option<&str> {
     Some(call(line)?.0)
 }

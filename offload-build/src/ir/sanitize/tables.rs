@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 /// The sanitizer's functions that stand in for none of the program's.
-pub(super) const HOOKS: [&str; 8] = [
+pub(super) const HOOKS: [&str; 10] = [
     "access",
     "calling",
     "copy",
@@ -16,6 +16,8 @@ pub(super) const HOOKS: [&str; 8] = [
     "fork_call",
     "fork_teams",
     "padding",
+    "passing",
+    "tail_padding",
 ];
 
 // The flags of a site, as in the sanitizer's `site.rs`.
@@ -28,6 +30,9 @@ pub(super) const PRESERVES: u32 = 32;
 const IN_LIBRARY: u32 = 64;
 pub(super) const SIGNALS: u32 = 128;
 pub(super) const PADS: u32 = 256;
+pub(super) const INDEXED: u32 = 512;
+pub(super) const IN_ROW: u32 = 1024;
+pub(super) const VTABLE: u32 = 2048;
 
 pub(super) const CURSOR_SIZE: usize = 24;
 
@@ -56,7 +61,7 @@ ask:
 ";
 
 /// What the added code calls: each function's result, name and parameters.
-const CALLED: [(&str, &str, &str); 10] = [
+const CALLED: [(&str, &str, &str); 12] = [
     ("i1", "llvm.expect.i1", "i1, i1"),
     ("ptr", "llvm.threadlocal.address.p0", "ptr"),
     ("ptr", "offload_sanitizer_access", "ptr, ptr, ptr, ptr"),
@@ -74,6 +79,8 @@ const CALLED: [(&str, &str, &str); 10] = [
     ("void", "offload_sanitizer_fork_call", "ptr, ptr"),
     ("void", "offload_sanitizer_fork_teams", "ptr, ptr"),
     ("void", "offload_sanitizer_padding", "ptr, i64, ptr, i64"),
+    ("void", "offload_sanitizer_passing", "ptr"),
+    ("void", "offload_sanitizer_tail_padding", "ptr, i64"),
     ("void", "offload_sanitizer_fence", ""),
 ];
 

@@ -26,12 +26,9 @@ pub(super) fn install(internals: &Internals, had_libomp: bool) {
         return;
     };
     disassociation::install(&libomptarget, internals);
-    if let Some([allocate, free]) = Sanitizer::get().map(Sanitizer::allocator) {
-        // SAFETY: both pass on to the C library whatever is not device memory.
-        unsafe {
-            libomptarget.redirect(c"free", free);
-            libomptarget.redirect(c"malloc", allocate);
-        }
+    for (name, stand_in) in Sanitizer::get().into_iter().flat_map(Sanitizer::stand_ins) {
+        // SAFETY: each passes on to the C library whatever is not device memory.
+        unsafe { libomptarget.redirect(name, stand_in) };
     }
     // The rest serves the whole process, so only one loader does it.
     let is_done = libomp

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <array>
 #include <complex>
+#include <tuple>
 #include <vector>
 
 namespace {
@@ -112,4 +113,40 @@ extern "C" int reduces_complex_numbers() {
   for (int i = 0; i < 100; i++)
     sum += Complex(i, 1) * Complex(0, 1);
   return sum != Complex(-100, 4950);
+}
+
+namespace {
+struct Numbered {
+  int number;
+};
+struct Weighed {
+  double weight;
+};
+struct Item : Numbered, Weighed {};
+
+int square(int i) {
+  static const auto table = [i] { return std::array<int, 4>{i - i, 1, 4, 9}; }();
+  return table[i % 4];
+}
+} // namespace
+
+extern "C" int leaves_the_padding_between_bases() {
+  Item items[4], single;
+  std::tuple<double, int> pairs[4];
+#pragma clang diagnostic ignored "-Wopenmp-mapping"
+#pragma omp target map(from : items, single, pairs)
+  for (int i = 0; i < 4; i++) {
+    single.number = items[i].number = i;
+    single.weight = items[i].weight = 2;
+    pairs[i] = {1.0, i};
+  }
+  return items[3].number != 3 || std::get<1>(pairs[2]) != 2;
+}
+
+extern "C" int shares_a_functions_static_variable() {
+  int squares[100];
+#pragma omp target teams distribute parallel for map(from : squares)
+  for (int i = 0; i < 100; i++)
+    squares[i] = square(i);
+  return squares[99] != 9;
 }

@@ -125,3 +125,17 @@ int launches_from_host_threads(void) {
   }
   return out[0][15] != 5 || out[3][15] != 8;
 }
+
+int resets_a_sum_and_updates_it(void) {
+  double error = 0;
+#pragma omp target data map(error)
+  for (int step = 0; step < 3; step++) {
+    error = 0;
+#pragma omp target update to(error)
+#pragma omp target teams distribute parallel for reduction(+ : error)
+    for (int i = 0; i < 100; i++)
+      error += 1;
+#pragma omp target update from(error)
+  }
+  return error != 100;
+}

@@ -108,3 +108,14 @@ int multiplies_complex_numbers(void) {
     out[i] = (i + unit) * unit;
   return creal(out[5]) != -1 || cimag(out[5]) != 5;
 }
+
+int lets_the_c_library_read_what_it_wrote(void) {
+  char text[16] = "abc";
+  int length = 0;
+#pragma omp target map(to : text) map(length)
+  {
+    text[3] = 'd';
+    length = strlen(text);
+  }
+  return length != 4;
+}

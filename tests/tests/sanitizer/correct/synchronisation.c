@@ -144,3 +144,14 @@ int orders_tasks(void) {
   }
   return sum != 96;
 }
+
+int reduces_at_both_levels(void) {
+  int sum = 0, rows[8] = {0};
+#pragma omp target teams distribute reduction(+ : sum) map(rows)
+  for (int row = 0; row < 8; row++) {
+#pragma omp parallel for reduction(+ : sum, rows[row : 1])
+    for (int i = 0; i < 100; i++)
+      sum++, rows[row]++;
+  }
+  return sum != 800 || rows[7] != 100;
+}

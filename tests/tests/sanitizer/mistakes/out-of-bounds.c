@@ -95,3 +95,41 @@ int reads_past_a_global(void) {
   got = days[month]; // out-of-bounds
   return 0;
 }
+
+int uploads_far_more_than_it_allocated(void) {
+  static char text[1 << 20];
+  int device = omp_get_default_device();
+  memset(text, 'x', sizeof text);
+  char *small = omp_target_alloc(1024, device);
+  omp_target_memcpy(small, text, sizeof text, 0, 0, device, omp_get_initial_device()); // out-of-bounds
+  omp_target_free(small, device);
+  return 0;
+}
+
+int writes_to_a_literal(void) {
+#pragma omp target
+  {
+    char *volatile text = "abc";
+    text[0] = 'x'; // out-of-bounds
+  }
+  return 0;
+}
+
+void *malloc(size_t), *realloc(void *, size_t), free(void *);
+
+int resizes_what_it_has_freed(void) {
+#pragma omp target
+  {
+    void *volatile block = malloc(100);
+    free(block);
+    block = realloc(block, 200); // out-of-bounds
+  }
+  return 0;
+}
+
+int frees_a_mapping(void) {
+  int values[4] = {0}, *volatile p = values;
+#pragma omp target map(p[0 : 4])
+  free(p); // out-of-bounds
+  return 0;
+}

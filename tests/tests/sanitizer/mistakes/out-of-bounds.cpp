@@ -1,4 +1,5 @@
 // Each function leaves a buffer, or uses one that is gone, on the marked line.
+#include <numeric>
 #include <vector>
 
 extern "C" int maps_a_vector_with_its_old_size() {
@@ -68,6 +69,16 @@ extern "C" int reads_after_delete() {
       got += p[i];
     delete[] p;
     got += p[2]; // out-of-bounds
+  }
+  return 0;
+}
+
+extern "C" int passes_too_long_a_range_to_an_algorithm() {
+  int values[64] = {}, *p = values, sum = 0;
+#pragma omp target map(to : p[0 : 50]) map(sum)
+  {
+    sum = std::accumulate(p, p + 50, 0);
+    sum += std::accumulate(p, p + 51, 0); // out-of-bounds
   }
   return 0;
 }

@@ -96,3 +96,14 @@ int uses_two_locks_for_one_place(void) {
   }
   return 0;
 }
+
+int reduces_in_each_team_but_not_across_them(void) {
+  int sum = 0;
+#pragma omp target teams distribute map(sum)
+  for (int row = 0; row < 8; row++) {
+#pragma omp parallel for reduction(+ : sum) // race
+    for (int i = 0; i < 100; i++)
+      sum++;
+  }
+  return 0;
+}

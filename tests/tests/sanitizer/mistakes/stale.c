@@ -71,3 +71,26 @@ int changes_one_member_of_a_struct(void) {
   }
   return 0;
 }
+
+int resets_a_sum_on_the_host_alone(void) {
+  double error = 0;
+#pragma omp target data map(error)
+  for (int step = 0; step < 2; step++) {
+    error = 0;
+#pragma omp target map(error)
+    error += 1; // stale
+  }
+  return 0;
+}
+
+int clears_counts_on_the_host_alone(void) {
+  int counts[4] = {0};
+#pragma omp target data map(counts)
+  for (int step = 0; step < 2; step++) {
+    memset(counts, 0, sizeof counts);
+#pragma omp target
+    for (int i = 0; i < 4; i++)
+      counts[i]++; // stale
+  }
+  return 0;
+}

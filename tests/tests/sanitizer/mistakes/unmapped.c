@@ -86,3 +86,12 @@ int updates_a_global_with_a_host_address(void) {
   got = weight(3);
   return 0;
 }
+
+int frees_the_hosts_memory(void) {
+  void *block = malloc(64);
+  long address = (long)block;
+#pragma omp target
+  free((void *)address); // unmapped
+  free(block);
+  return 0;
+}
