@@ -2,7 +2,8 @@
 
 use super::Stamp;
 use crate::launch::{Kernel, Launch};
-use std::rc::Rc;
+use std::cell::RefCell;
+use std::rc::{Rc, Weak};
 
 /// A team, and a thread in it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -14,26 +15,31 @@ pub(crate) struct ThreadId {
 /// The number that stands for every thread of a team.
 const WHOLE_TEAM: u16 = u16::MAX;
 
-/// Numbers in order, each with a value.
-type Sorted<T> = Rc<[(u16, T)]>;
-
 /// For some threads of some teams, the time before which their accesses are known. Clocks share
 /// each team's part, so that a release does not copy an entry for every thread of the kernel.
 #[derive(Clone, Default)]
-pub(crate) struct Clock(Option<Sorted<Sorted<u32>>>);
+pub(crate) struct Clock(Option<Rc<Sorted<Rc<Part>>>>);
 
-fn find<T>(entries: &[(u16, T)], number: u16) -> Option<&T> {
+/// Numbers in order, each with a value.
+type Sorted<T> = Vec<(u16, T)>;
+
+#[derive(Default)]
+struct Part {
+    times: Sorted<u32>,
+    /// The latest other part that was found to add nothing. A thread that takes two locks joins the
+    /// same two parts of every earlier team as the thread before it.
+    covers: RefCell<Weak<Part>>,
+}
+
+fn find<T>(entries: &Sorted<T>, number: u16) -> Option<&T> {
     let index = entries.binary_search_by_key(&number, |entry| entry.0);
     Some(&entries[index.ok()?].1)
 }
 
 /// All entries of both. `both` gives the value of a number that is in each.
 fn merge<T: Clone>(ours: &Sorted<T>, theirs: &Sorted<T>, both: impl Fn(&T, &T) -> T) -> Sorted<T> {
-    if Rc::ptr_eq(ours, theirs) {
-        return Rc::clone(ours);
-    }
     let (mut all, mut theirs) = (Vec::with_capacity(ours.len() + 2), theirs.iter().peekable());
-    for (number, value) in ours.iter() {
+    for (number, value) in ours {
         all.extend(std::iter::from_fn(|| theirs.next_if(|it| it.0 < *number)).cloned());
         let same = theirs.next_if(|it| it.0 == *number);
         all.push((
@@ -42,26 +48,50 @@ fn merge<T: Clone>(ours: &Sorted<T>, theirs: &Sorted<T>, both: impl Fn(&T, &T) -
         ));
     }
     all.extend(theirs.cloned());
-    all.into()
+    all
+}
+
+impl Part {
+    fn new(times: Sorted<u32>) -> Rc<Self> {
+        Rc::new(Self {
+            times,
+            ..Self::default()
+        })
+    }
+
+    fn join(ours: &Rc<Self>, theirs: &Rc<Self>) -> Rc<Self> {
+        let pairs = [(ours, theirs), (theirs, ours)];
+        for (one, other) in pairs {
+            if Rc::ptr_eq(one, other) || one.covers.borrow().as_ptr() == Rc::as_ptr(other) {
+                return Rc::clone(one);
+            }
+        }
+        let times = merge(&ours.times, &theirs.times, |a, b| *a.max(b));
+        let Some((whole, other)) = pairs.into_iter().find(|(one, _)| one.times == times) else {
+            return Self::new(times);
+        };
+        whole.covers.replace(Rc::downgrade(other));
+        Rc::clone(whole)
+    }
 }
 
 impl Clock {
     fn knows(&self, thread: ThreadId, time: u32) -> bool {
-        let team = self.0.as_ref().and_then(|teams| find(teams, thread.team));
-        let is_known = |number| {
-            team.and_then(|team| find(team, number))
-                .is_some_and(|until| time < *until)
-        };
-        is_known(thread.number) || is_known(WHOLE_TEAM)
+        let part = self.0.as_ref().and_then(|teams| find(teams, thread.team));
+        let until = |number| part.and_then(|part| find(&part.times, number));
+        [thread.number, WHOLE_TEAM]
+            .into_iter()
+            .filter_map(until)
+            .any(|until| time < *until)
     }
 
     pub(crate) fn join(&mut self, other: &Self) {
-        let threads =
-            |ours: &Sorted<u32>, theirs: &Sorted<u32>| merge(ours, theirs, |a, b| *a.max(b));
         match (&self.0, &other.0) {
-            (Some(ours), Some(theirs)) => self.0 = Some(merge(ours, theirs, threads)),
             (None, _) => self.clone_from(other),
-            (_, None) => {}
+            (Some(ours), Some(theirs)) if !Rc::ptr_eq(ours, theirs) => {
+                self.0 = Some(merge(ours, theirs, Part::join).into());
+            }
+            _ => {}
         }
     }
 }
@@ -101,8 +131,8 @@ impl Launch {
         let kernel = &mut self.kernel;
         let (me, now) = (kernel.thread.id, kernel.tick());
         let clock = &mut kernel.thread.clock;
-        let own = Rc::from([(me.number, now), (WHOLE_TEAM, kernel.team.synced)]);
-        clock.join(&Clock(Some(Rc::from([(me.team, own)]))));
+        let own = Part::new(vec![(me.number, now), (WHOLE_TEAM, kernel.team.synced)]);
+        clock.join(&Clock(Some(Rc::new(vec![(me.team, own)]))));
         kernel.released.insert(object, clock.clone());
     }
 }
