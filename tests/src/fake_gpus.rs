@@ -36,6 +36,11 @@ impl FakeGpus {
         Self::new("Fake H100:90:1024")
     }
 
+    /// One sm_120 GPU.
+    pub fn blackwell() -> Self {
+        Self::new("Fake RTX 5090:120:1024")
+    }
+
     /// The folder of `libcuda.so.1`, and of its link `libcuda.so`.
     pub fn driver_dir() -> &'static Path {
         static DIR: OnceLock<PathBuf> = OnceLock::new();

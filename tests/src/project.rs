@@ -2,7 +2,7 @@
 
 use crate::{FakeGpus, LLVMS, Outcome, root, run, scratch};
 use cargo_metadata::Message;
-use offload_toolchain::SANITIZE;
+use offload_toolchain::{SANITIZE, portable};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,7 +21,8 @@ pub enum Profile {
 pub struct Project {
     name: String,
     dir: PathBuf,
-    llvm: u32,
+    /// What `OFFLOAD_LLVM` is set to.
+    llvm: String,
     profile: Profile,
     variables: Vec<(String, String)>,
 }
@@ -42,7 +43,7 @@ impl Project {
         let project = Self {
             name: name.to_owned(),
             dir,
-            llvm: LLVMS[0],
+            llvm: LLVMS[0].to_string(),
             profile: Profile::Debug,
             variables: Vec::new(),
         };
@@ -111,7 +112,16 @@ impl Project {
     #[must_use]
     pub fn llvm(&self, major: u32) -> Self {
         Self {
-            llvm: major,
+            llvm: major.to_string(),
+            ..self.clone()
+        }
+    }
+
+    /// The same project, built with the portable toolchain.
+    #[must_use]
+    pub fn portable(&self) -> Self {
+        Self {
+            llvm: portable::NAME.to_owned(),
             ..self.clone()
         }
     }
@@ -191,7 +201,7 @@ impl Project {
             .env("CARGO_NET_OFFLINE", "true")
             .env("CARGO_TERM_COLOR", "never");
         cargo
-            .env("OFFLOAD_LLVM", self.llvm.to_string())
+            .env("OFFLOAD_LLVM", &self.llvm)
             .envs(self.variables.iter().cloned());
         cargo
     }

@@ -62,13 +62,13 @@ fn check(project: &Project, cases: &[String]) -> Outcome {
     build
 }
 
-fn check_on_a_gpu(project: &Project, case: &str, seed: &str) {
-    let gpus = FakeGpus::h100();
+fn check_on_a_gpu(project: &Project, capability: u32, case: &str, seed: &str) {
+    let gpus = FakeGpus::new(&format!("Fake:{capability}:1024"));
     let outcome = run(gpus
         .attach(project.program().arg(case))
         .env("FAKE_CUDA_SEED", seed))
     .ok()
-    .says(&["right on Fake H100 (sm_90)"]);
+    .says(&[&format!("right on Fake (sm_{capability})")]);
     assert_eq!(outcome.stderr, "");
     let ran = gpus.events("ran");
     assert_eq!(ran.len(), gpus.events("launch").len());
@@ -80,7 +80,7 @@ fn check_on_a_gpu(project: &Project, case: &str, seed: &str) {
     if ran_a_region {
         assert_eq!(
             gpus.events("load"),
-            vec!["device=0 sm=90"; cases().len() - 1]
+            vec![format!("device=0 sm={capability}"); cases().len() - 1]
         );
     }
 }
@@ -121,8 +121,20 @@ fn build_for_nvidia_and_run_with_or_without_a_gpu() {
         check(&project, &cases());
         for case in cases() {
             for seed in ["1", "2", "3"] {
-                check_on_a_gpu(&project, &case, seed);
+                check_on_a_gpu(&project, 90, &case, seed);
             }
+        }
+    }
+}
+
+#[test]
+fn build_for_todays_gpus_with_the_portable_toolchain_and_run() {
+    let project = project("cases-portable", &cases()).portable().emulated();
+    let project = project.env("OFFLOAD_ARCH", "sm_90,sm_100,sm_120,gfx942,gfx1100,cpu");
+    check(&project, &cases());
+    for case in cases() {
+        for (capability, seed) in [(90, "1"), (100, "2"), (120, "3"), (120, "4")] {
+            check_on_a_gpu(&project, capability, &case, seed);
         }
     }
 }

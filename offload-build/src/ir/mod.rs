@@ -1,5 +1,6 @@
 //! The little that the pipeline reads and changes in LLVM's text IR. It does no I/O.
 
+pub(crate) mod by_value;
 pub(crate) mod calls;
 pub(crate) mod clause_values;
 pub(crate) mod coverage;
@@ -9,6 +10,7 @@ pub(crate) mod host_info;
 pub(crate) mod large_locals;
 pub(crate) mod loop_variables;
 pub(crate) mod names;
+pub(crate) mod reflect;
 pub(crate) mod sanitize;
 pub(crate) mod schedules;
 pub(crate) mod summary;

@@ -8,7 +8,7 @@ pub use symbol::{Symbol, dynamic_symbols, symbols};
 
 use crate::{Error, Result};
 use object::LittleEndian as LE;
-use object::elf::{FileHeader64, SectionHeader64};
+use object::elf::{EM_CUDA, FileHeader64, SectionHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 use std::ffi::CStr;
 
@@ -48,8 +48,10 @@ impl<'a> File<'a> {
                 .map(|section| string(table, section.sh_name(LE)))
                 .collect::<Result<_>>()?;
         }
-        // Readers may copy any section, so together they must not outgrow the file.
-        let mut unread = bytes.len();
+        // Readers may copy any section, so together they must not outgrow the file by much. From
+        // sm_100 on, ptxas lays a `.nv.merc` section over many another.
+        let is_cubin = header.e_machine(LE) == EM_CUDA;
+        let mut unread = bytes.len() * if is_cubin { 2 } else { 1 };
         for index in 1..file.sections.len() {
             unread = (unread.checked_sub(file.contents(index)?.len()))
                 .ok_or_else(|| Error::new("it is damaged (its sections overlap)"))?;

@@ -23,6 +23,7 @@ impl Backend for Amd<'_> {
             stale_metadata: Some("nvvm.annotations"),
             locks: None,
             nesting_option: Some("-amdgpu-enable-lower-module-lds=false"),
+            inlines_by_value_first: false,
         };
         let (ir, object) = (
             gpu::plan(plan, device, self.0, &dialect),

@@ -3,7 +3,7 @@
 
 use super::{Checks, Device, rust};
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
-use crate::ir::{self, calls, names, symbols};
+use crate::ir::{self, by_value, calls, names, reflect, symbols};
 use crate::pipeline::passes::When;
 use crate::pipeline::{export, plugins};
 use crate::resolve::targets::GpuLibraries;
@@ -32,6 +32,8 @@ value! {
         pub(super) locks: Option<&'static str>,
         /// Leaves a step to `llc` that goes wrong in `opt` when parallel regions nest.
         pub(super) nesting_option: Option<&'static str>,
+        /// Functions that take a struct by value need [`by_value`]'s care.
+        pub(super) inlines_by_value_first: bool,
     }
 }
 
@@ -53,11 +55,22 @@ pub(super) fn plan(
     // Kernels are simplified before they meet the runtime, as under clang's driver. A plugin may
     // add its passes to this pipeline.
     let simplified = device.file("simplified.bc");
-    let simplify = (optimiser(device, &simplified)
-        .args(plugins::options(library, "-load-pass-plugin=")))
-    .arg(format!("-passes=lto-pre-link<O{}>", level(device)))
-    .arg(after_passes.input());
-    device.step(plan, "optimise").run(simplify);
+    let opt = optimiser(device, &simplified).args(plugins::options(library, "-load-pass-plugin="));
+    let (pipeline, step) = (
+        format!("lto-pre-link<O{}>", level(device)),
+        device.step(plan, "optimise"),
+    );
+    if dialect.inlines_by_value_first {
+        step.call(
+            (opt, pipeline, after_passes.input()),
+            simplify_after_inlining,
+        );
+    } else {
+        step.run(
+            opt.arg(format!("-passes={pipeline}"))
+                .arg(after_passes.input()),
+        );
+    }
 
     let (optimised, math) = (
         device.file("linked.optimized.ll"),
@@ -71,6 +84,7 @@ pub(super) fn plan(
             .context
             .llvm
             .has_device_printf(device.arch.backend()),
+        compute_capability: device.arch.compute_capability(),
         math: inputs(math),
         why_no_math: libraries.math.clone().err(),
         optimiser: optimiser(device, &optimised).arg("-S"),
@@ -96,6 +110,34 @@ pub(super) fn plan(
         math,
     );
     rust::plan(plan, device, dialect, finished)
+}
+
+fn simplify_after_inlining(
+    (opt, pipeline, code): &(Invocation, String, Input),
+    job: &mut Job<'_>,
+) -> Result<()> {
+    let (file, (marked, names)) = (
+        job.scratch("by-value.ll"),
+        by_value::mark(&job.read_text(code)?),
+    );
+    job.write(&file, marked)?;
+    let first = if names.is_empty() {
+        ""
+    } else {
+        "always-inline,forceattrs,"
+    };
+    let opt = opt
+        .clone()
+        .args(names.iter().flat_map(|name| out_of_line(name)));
+    job.run(&opt.arg(format!("-passes={first}{pipeline}")).arg(file))
+}
+
+/// The options that make `forceattrs` keep a function from being inlined.
+fn out_of_line(name: &str) -> [String; 2] {
+    [
+        format!("-force-remove-attribute={name}:alwaysinline"),
+        format!("-force-attribute={name}:noinline"),
+    ]
 }
 
 /// Below 2, AMD's code does not link and ptxas rejects some kernels, so debug builds get 2 as well.
@@ -170,6 +212,7 @@ value! {
         code: Input,
         device_runtime: Input,
         can_print: bool,
+        compute_capability: Option<u32>,
         math: Vec<Input>,
         why_no_math: Option<Diagnostic>,
         optimiser: Invocation,
@@ -189,6 +232,12 @@ impl LinkWhole {
         let whole = self.link_libraries(job)?;
         // The host finds the entries by name, and the runtime's plugin finds what is protected.
         let (kept, text) = (job.scratch("kept-symbols"), job.read_text(&whole)?);
+        if let Some(answered) = self
+            .compute_capability
+            .and_then(|number| reflect::answer(&text, number))
+        {
+            job.write(&whole, answered)?;
+        }
         let protected = symbols::all(&text)
             .into_iter()
             .filter(|symbol| symbol.has("protected"));
@@ -221,11 +270,8 @@ impl LinkWhole {
         nesting: &[String],
     ) -> Result<()> {
         let attributes = nesting.iter().flat_map(|name| {
-            [
-                format!("-force-remove-attribute={name}:alwaysinline"),
-                format!("-force-remove-attribute={name}:norecurse"),
-                format!("-force-attribute={name}:noinline"),
-            ]
+            let may_recurse = format!("-force-remove-attribute={name}:norecurse");
+            out_of_line(name).into_iter().chain([may_recurse])
         });
         job.run(
             &opt.args(attributes)

@@ -37,12 +37,13 @@ impl Backend for Nvidia<'_> {
         let (arch, llvm) = (device.arch, &device.library.context.llvm);
         let dialect = Dialect {
             math_prefix: "__nv_",
-            // libdevice asks for its settings through calls that only this pass answers.
+            // libdevice asks for its other settings through calls that only this pass answers.
             first_pass: llvm.nvvm_reflect_pass(),
             supplied: vec!["vprintf", "malloc", "free", "__assertfail"],
             stale_metadata: None,
             locks: Some(include_str!("nvidia_locks.ll")),
             nesting_option: None,
+            inlines_by_value_first: llvm.version.major >= 21,
         };
         let (ir, ptx) = (
             gpu::plan(plan, device, libraries, &dialect),
