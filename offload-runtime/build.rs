@@ -10,7 +10,7 @@ fn main() {
         println!("cargo::metadata=SANITIZER={}", sanitizer.display());
     }
     // Nothing was chosen on docs.rs.
-    let chosen = Host::current()
+    let chosen = Host::of_build()
         .ok()
         .and_then(|host| Llvm::published_by("OFFLOAD_SYS", host));
     if let Some(Err(error)) = chosen.map(|llvm| llvm.publish()) {

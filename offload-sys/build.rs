@@ -42,7 +42,7 @@ fn run() -> Result<()> {
          pub(super) const TAKES_FIRST_IMAGE: bool = {};\n\
          pub(super) const READS_LAST_ISA: bool = {};\n\
          pub(super) const HAS_SANITIZER: bool = {has_sanitizer};\n",
-        llvm.map_or(Ok(""), |llvm| cargo::path_text(&llvm.libomptarget))?,
+        cargo::path_text(&llvm.map(Llvm::libomptarget_at_run_time).unwrap_or_default())?,
         llvm.map(Llvm::reinstall_runtime).unwrap_or_default(),
         llvm.is_some_and(Llvm::runtime_takes_first_image),
         llvm.is_some_and(Llvm::runtime_reads_last_isa),
@@ -52,16 +52,7 @@ fn run() -> Result<()> {
 }
 
 fn choose_llvm() -> Result<Llvm> {
-    let [target, builder] = ["TARGET", "HOST"].map(|name| env::untracked(name).unwrap_or_default());
-    let host = Host::for_target(&target.to_string_lossy())?;
-    if builder != target {
-        return Err(Diagnostic::new(format!(
-            "offload cannot cross-compile from {}",
-            builder.display()
-        ))
-        .help(format!("build on a machine of type {}", host.triple)));
-    }
-    let llvm = Llvm::find(host)?;
+    let llvm = Llvm::find(Host::of_build()?)?;
     // Packages keep the dates of their files, so only the folder shows an upgrade.
     cargo::watch(&llvm.prefix.join("bin"))?;
     cargo::watch(&llvm.libomptarget)?;
@@ -74,7 +65,7 @@ fn link_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
         let mut clang = Command::new(llvm.tool(Tool::Clang));
         clang
             .current_dir(out_dir)
-            .arg(format!("--target={}", llvm.host.triple))
+            .args(llvm.target_flags())
             .arg(format!("--ld-path={}", llvm.tool(Tool::Lld).display()))
             .args(["-shared", "-fPIC", "-nostdlib", "-s"])
             .args(args)
@@ -119,6 +110,13 @@ fn compile_sanitizer(output: &Path) -> Result<()> {
             "--cap-lints=allow",
         ])
         .arg(format!("-Clink-arg=-Wl,-soname,{SANITIZER_NAME}"));
+    let host = Host::of_build()?;
+    if host.is_foreign() {
+        // They say how to link for it.
+        let flags = env::untracked("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+        rustc.args(flags.to_string_lossy().split_terminator('\x1f'));
+        rustc.args(["--target", host.triple]);
+    }
     if let Some(linker) = env::untracked("RUSTC_LINKER") {
         rustc.arg(format!("-Clinker={}", linker.display()));
     }

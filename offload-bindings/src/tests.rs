@@ -20,6 +20,7 @@ fn bind(file: &str, source: &str) -> Result<Generated> {
         library: &LLVM.libclang,
         driver: &LLVM.tool(Tool::Clang),
         resource_dir: &LLVM.resource_dir,
+        host: LLVM.host,
     };
     let defined = ["f".to_owned()];
     let source = Source {

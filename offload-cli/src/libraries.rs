@@ -1,16 +1,20 @@
-//! The shared libraries that a file needs, as this machine's dynamic linker finds them.
+//! The shared libraries that a file needs, as the dynamic linker finds them.
 
 use crate::{files, process};
 use object::Endianness;
-use object::elf::{DT_NEEDED, FileHeader64};
+use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, DynamicTag, FileHeader64};
 use object::read::elf::{Dyn, FileHeader};
-use offload_toolchain::{Diagnostic, Result};
+use offload_toolchain::{Diagnostic, Llvm, Result};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 /// The names of the libraries that an ELF file itself asks for.
 pub(crate) fn needed(elf: &[u8]) -> Vec<String> {
+    dynamic_texts(elf, &[DT_NEEDED])
+}
+
+fn dynamic_texts(elf: &[u8], tags: &[DynamicTag]) -> Vec<String> {
     let read = || -> object::Result<Vec<String>> {
         let header = FileHeader64::<Endianness>::parse(elf)?;
         let endian = header.endian()?;
@@ -21,7 +25,7 @@ pub(crate) fn needed(elf: &[u8]) -> Vec<String> {
         let strings = sections.strings(endian, elf, strings)?;
         let names = entries
             .iter()
-            .filter(|entry| entry.d_tag(endian) == DT_NEEDED);
+            .filter(|entry| tags.contains(&entry.d_tag(endian)));
         names
             .map(|entry| Ok(String::from_utf8_lossy(entry.string(endian, strings)?).into_owned()))
             .collect()
@@ -29,8 +33,15 @@ pub(crate) fn needed(elf: &[u8]) -> Vec<String> {
     read().unwrap_or_default()
 }
 
-/// Every library that loading `file` would load, by name, with its path if it is found.
-pub(crate) fn resolve(file: &Path) -> Result<BTreeMap<String, Option<PathBuf>>> {
+/// Libraries by name, each with its path if it is found.
+type Places = BTreeMap<String, Option<PathBuf>>;
+
+/// Every library that loading `file` would load on `llvm`'s host.
+pub(crate) fn resolve(file: &Path, llvm: &Llvm) -> Result<Places> {
+    if llvm.host.is_foreign() {
+        let mut places = Places::new();
+        return search(file, llvm, &mut places).map(|()| places);
+    }
     let listing = process::output(Command::new("ldd").arg(file).env("LC_ALL", "C"))?;
     let entry = |line: &str| {
         let (name, place) = line.trim().split_once(" => ")?;
@@ -40,6 +51,28 @@ pub(crate) fn resolve(file: &Path) -> Result<BTreeMap<String, Option<PathBuf>>> 
         ))
     };
     Ok(listing.lines().filter_map(entry).collect())
+}
+
+/// Does what another host's dynamic linker would, since that cannot be run.
+fn search(file: &Path, llvm: &Llvm, places: &mut Places) -> Result<()> {
+    let elf = files::read(file)?;
+    let origin = file.parent().unwrap_or(file).to_string_lossy();
+    let root = llvm.sysroot.as_deref().unwrap_or(Path::new("/"));
+    let lists = dynamic_texts(&elf, &[DT_RUNPATH, DT_RPATH]);
+    let own =
+        (lists.iter().flat_map(|list| list.split(':'))).map(|dir| match dir.strip_prefix('/') {
+            Some(absolute) => root.join(absolute),
+            None => dir.replace("$ORIGIN", &origin).into(),
+        });
+    let dirs = Vec::from_iter(own.chain(llvm.system_library_dirs()));
+    for name in needed(&elf) {
+        if !places.contains_key(&name) {
+            let path = (dirs.iter().map(|dir| dir.join(&name))).find(|path| path.is_file());
+            places.insert(name, path.clone());
+            path.map_or(Ok(()), |path| search(&path, llvm, places))?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether a library comes with the C library, and so is on every machine. Rust programs need
@@ -62,15 +95,15 @@ pub(crate) fn is_base_system(name: &str) -> bool {
 }
 
 /// Adds what `file` needs beyond the base system to `found`, each library after its own needs.
-pub(crate) fn collect(file: &Path, found: &mut Vec<(String, PathBuf)>) -> Result<()> {
-    let paths = resolve(file)?;
+pub(crate) fn collect(file: &Path, llvm: &Llvm, found: &mut Vec<(String, PathBuf)>) -> Result<()> {
+    let paths = resolve(file, llvm)?;
     let mut visited = Vec::from_iter(found.iter().map(|(name, _)| name.clone()));
     visit(file, &paths, &mut visited, found)
 }
 
 fn visit(
     file: &Path,
-    paths: &BTreeMap<String, Option<PathBuf>>,
+    paths: &Places,
     visited: &mut Vec<String>,
     found: &mut Vec<(String, PathBuf)>,
 ) -> Result<()> {

@@ -32,6 +32,9 @@ pub(crate) struct CargoFlags {
     /// Do not activate the default features
     #[arg(long)]
     no_default_features: bool,
+    /// Build for this platform
+    #[arg(long, value_name = "TRIPLE")]
+    target: Option<String>,
     /// The folder for build outputs
     #[arg(long, value_name = "DIR")]
     target_dir: Option<PathBuf>,
@@ -65,6 +68,11 @@ impl CargoFlags {
         for (flag, values) in [("--package", &self.package), ("--features", &self.features)] {
             cargo.args(values.iter().map(|value| format!("{flag}={value}")));
         }
+        cargo.args(
+            self.target
+                .iter()
+                .map(|triple| format!("--target={triple}")),
+        );
         for (flag, path) in [
             ("--manifest-path", &self.manifest_path),
             ("--target-dir", &self.target_dir),

@@ -1,6 +1,6 @@
-//! The machines that can run `main`. No other file knows that the host is x86-64.
+//! The machines that can run `main`. No other file tells their processors apart.
 
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Result, env};
 
 /// A supported host platform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,13 +11,50 @@ pub struct Host {
     pub multiarch: &'static str,
     /// The flag that names a processor, as Rust's `target-cpu` does.
     pub cpu_flag: &'static str,
+    /// Whether a plain `char` has negative values.
+    pub has_signed_char: bool,
+    /// Whether a struct's registers in a call follow its members' alignment, apart from its own.
+    pub passes_by_member_alignment: bool,
+    /// Rust's names for features, with LLVM's where they differ.
+    features: &'static [(&'static str, &'static str)],
 }
 
-const HOSTS: &[Host] = &[Host {
-    triple: "x86_64-unknown-linux-gnu",
-    multiarch: "x86_64-linux-gnu",
-    cpu_flag: "-march=",
-}];
+const HOSTS: &[Host] = &[
+    Host {
+        triple: "x86_64-unknown-linux-gnu",
+        multiarch: "x86_64-linux-gnu",
+        cpu_flag: "-march=",
+        has_signed_char: true,
+        passes_by_member_alignment: false,
+        features: &[
+            ("bmi1", "bmi"),
+            ("cmpxchg16b", "cx16"),
+            ("lahfsahf", "sahf"),
+            ("pclmulqdq", "pclmul"),
+            ("rdrand", "rdrnd"),
+        ],
+    },
+    Host {
+        triple: "aarch64-unknown-linux-gnu",
+        multiarch: "aarch64-linux-gnu",
+        cpu_flag: "-mcpu=",
+        has_signed_char: false,
+        passes_by_member_alignment: true,
+        features: &[
+            ("dpb", "ccpp"),
+            ("dpb2", "ccdp"),
+            ("fcma", "complxnum"),
+            ("fhm", "fp16fml"),
+            ("flagm2", "altnzcv"),
+            ("fp16", "fullfp16"),
+            ("frintts", "fptoint"),
+            ("paca", "pauth"),
+            ("pacg", "pauth"),
+            ("pmuv3", "perfmon"),
+            ("rcpc2", "rcpc-immo"),
+        ],
+    },
+];
 
 impl Host {
     /// The host for a Rust target.
@@ -29,17 +66,36 @@ impl Host {
             .ok_or_else(|| {
                 let supported: Vec<_> = HOSTS.iter().map(|host| host.triple).collect();
                 Diagnostic::new(format!("offload does not support programs for {target}"))
-                    .help(format!("build on and for {}", supported.join(" or ")))
+                    .help(format!("build for {}", supported.join(" or ")))
             })
+    }
+
+    /// The target of the build script that this code runs in.
+    pub fn of_build() -> Result<Self> {
+        Self::for_target(
+            &env::untracked("TARGET")
+                .unwrap_or_default()
+                .to_string_lossy(),
+        )
     }
 
     /// The machine that this code runs on.
     pub fn current() -> Result<Self> {
         let (arch, os) = (std::env::consts::ARCH, std::env::consts::OS);
         match os {
-            "linux" => Self::for_target(&format!("{arch}-unknown-linux-gnu")),
+            "linux" => Self::with_processor(arch),
             _ => Self::for_target(&format!("{arch}-{os}")),
         }
+    }
+
+    /// Whether this code runs on another platform, and so cross-compiles for this one.
+    pub fn is_foreign(&self) -> bool {
+        Self::current().ok() != Some(*self)
+    }
+
+    /// The host with this processor.
+    pub fn with_processor(processor: &str) -> Result<Self> {
+        Self::for_target(&format!("{processor}-unknown-linux-gnu"))
     }
 
     /// The first part of the triple.
@@ -53,7 +109,7 @@ impl Host {
             triple
                 .split('-')
                 .next()
-                .map(|p| p.replace("amd64", "x86_64"))
+                .map(|p| p.replace("amd64", "x86_64").replace("arm64", "aarch64"))
         };
         let has_no_system = triple
             .split('-')
@@ -64,14 +120,8 @@ impl Host {
 
     /// LLVM's name for one of Rust's `target-feature` names.
     pub fn llvm_feature<'a>(&self, feature: &'a str) -> &'a str {
-        match feature {
-            "bmi1" => "bmi",
-            "cmpxchg16b" => "cx16",
-            "lahfsahf" => "sahf",
-            "pclmulqdq" => "pclmul",
-            "rdrand" => "rdrnd",
-            same => same,
-        }
+        let renamed = self.features.iter().find(|(rust, _)| *rust == feature);
+        renamed.map_or(feature, |(_, llvm)| llvm)
     }
 }
 
@@ -106,7 +156,7 @@ mod tests {
                 .unwrap_err()
                 .to_string(),
             "offload does not support programs for aarch64-apple-darwin\n\
-             help: build on and for x86_64-unknown-linux-gnu"
+             help: build for x86_64-unknown-linux-gnu or aarch64-unknown-linux-gnu"
         );
     }
 }

@@ -2,8 +2,12 @@
 
 use crate::{
     Arch, Backend, Diagnostic, Host, Result, Tool, Version, advice, cargo, env, portable, tool,
+    verify,
 };
 use std::path::{Path, PathBuf};
+
+/// Like those of [`Llvm::METADATA_KEYS`], and there only when cross-compiling.
+const SYSROOT_KEY: &str = "SYSROOT";
 
 /// An LLVM whose tools agree on their version and whose offload runtime is present.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +28,8 @@ pub struct Llvm {
     pub resource_dir: PathBuf,
     /// The folder of `omp.h`.
     pub omp_include: PathBuf,
+    /// The folder that stands for `/` of a foreign host.
+    pub sysroot: Option<PathBuf>,
 }
 
 impl Llvm {
@@ -54,6 +60,33 @@ impl Llvm {
     /// Whether `cargo offload setup --portable` made it.
     pub fn is_portable(&self) -> bool {
         portable::is_at(&self.prefix)
+    }
+
+    /// What clang must be told to compile and link for the host.
+    pub fn target_flags(&self) -> Vec<String> {
+        let sysroot = self.sysroot.iter();
+        let sysroot = sysroot.map(|dir| format!("--sysroot={}", dir.display()));
+        Vec::from_iter(
+            [format!("--target={}", self.host.triple)]
+                .into_iter()
+                .chain(sysroot),
+        )
+    }
+
+    /// Where a program finds libomptarget on the machine that it runs on.
+    pub fn libomptarget_at_run_time(&self) -> PathBuf {
+        let within = |sysroot| self.libomptarget.strip_prefix(sysroot).ok();
+        Path::new("/").join(
+            self.sysroot
+                .as_ref()
+                .and_then(within)
+                .unwrap_or(&self.libomptarget),
+        )
+    }
+
+    /// The folders of the host's own libraries.
+    pub fn system_library_dirs(&self) -> Vec<PathBuf> {
+        verify::system_library_dirs(self.host, self.sysroot.as_deref())
     }
 
     /// Where `setup` unpacks `omp.h` when another version's package keeps its own from installing.
@@ -189,6 +222,10 @@ impl Llvm {
     pub fn reinstall_runtime(&self) -> String {
         let major = self.version.major;
         match self.is_portable() {
+            true if self.host.is_foreign() => format!(
+                "share the folder {} with the machine that built the program",
+                self.lib_dir().display()
+            ),
             true => "run `cargo offload setup --portable`".to_owned(),
             false => format!(
                 "install LLVM {major}'s libomptarget, as `cargo offload setup --llvm {major}` does"
@@ -249,6 +286,7 @@ impl Llvm {
         Self::METADATA_KEYS
             .iter()
             .zip(values)
+            .chain(self.sysroot.iter().map(|dir| (&SYSROOT_KEY, dir)))
             .try_for_each(|(key, value)| {
                 cargo::directive("metadata", &format!("{key}={}", cargo::path_text(value)?))
             })
@@ -275,6 +313,7 @@ impl Llvm {
             libclang: libclang?,
             resource_dir: resource_dir?,
             omp_include: omp_include?,
+            sysroot: env::untracked(&format!("DEP_{links}_{SYSROOT_KEY}")).map(PathBuf::from),
         })
     }
 }

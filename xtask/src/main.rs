@@ -1,5 +1,6 @@
 //! The chores of this repository.
 
+mod aarch64;
 mod emulate;
 mod gpu_check;
 mod needs;
@@ -27,6 +28,8 @@ enum Task {
     },
     /// Run a command so that what it builds runs on an emulated NVIDIA GPU
     Emulate(emulate::Args),
+    /// Cross-compile for AArch64, and run its checks under qemu
+    Aarch64(aarch64::Args),
     /// Print every benchmark as a ratio to its peer
     Bench(Rest),
     /// Make one file that checks and times everything on a machine with a GPU
@@ -54,7 +57,7 @@ fn run(task: Task) -> Result<ExitCode> {
             needs::of_checks().satisfy(Mode::Install)?;
             announce(&mut cargo("fmt --all --check"))?;
             announce(&mut cargo(
-                "clippy --workspace --features heat/mpi --all-targets -- -D warnings",
+                "clippy --workspace --features heat/mpi,offload-tests/aarch64 --all-targets -- -D warnings",
             ))?;
             announce(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
             announce(cargo("test --workspace --features heat/mpi --no-fail-fast").args(rest.args))
@@ -67,6 +70,7 @@ fn run(task: Task) -> Result<ExitCode> {
             Ok(())
         }
         Task::Emulate(args) => return args.run(),
+        Task::Aarch64(args) => args.run(),
         Task::GpuCheck(args) => args.run(),
         Task::Bench(rest) => {
             needs::of_checks().satisfy(Mode::Install)?;

@@ -2,7 +2,7 @@
 
 use offload_cli::setup::Needs;
 use offload_gpu::Vendor;
-use offload_toolchain::{Llvm, env};
+use offload_toolchain::{Host, Llvm, env};
 
 /// The versions of LLVM that the checks cover.
 const LLVM_VERSIONS: [u32; 2] = [19, 22];
@@ -24,6 +24,8 @@ const TEST_PACKAGES: &[&str] = &[
     "valgrind",
     // Breakpoints in kernels.
     "gdb",
+    // AMD's math, as Debian has it.
+    "rocm-device-libs",
     // The runtime that writes coverage counts.
     "libclang-rt-{llvm}-dev",
 ];
@@ -62,6 +64,16 @@ pub(crate) fn of_emulation() -> Needs {
         cuda: true,
         rust: true,
         ..Needs::default()
+    }
+}
+
+/// Both toolchains, with the tools for NVIDIA code, and qemu.
+pub(crate) fn of_aarch64(host: Host) -> Needs {
+    Needs {
+        portable: true,
+        targets: vec![host],
+        packages: vec!["qemu-user".to_owned()],
+        ..of_emulation()
     }
 }
 

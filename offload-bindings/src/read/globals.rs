@@ -26,6 +26,10 @@ impl<'u> Globals<'u> {
         }
     }
 
+    pub(super) fn has_signed_char(&self) -> bool {
+        self.root.host().has_signed_char
+    }
+
     /// Everything that `path`, such as `std::size_t`, may mean.
     pub(super) fn find(&self, path: &str) -> impl Iterator<Item = Cursor<'u>> {
         let index = self.index.get_or_init(|| {

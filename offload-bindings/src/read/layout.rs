@@ -8,6 +8,9 @@ use std::ops::Range;
 /// The largest struct that a calling convention splits over registers by the types of its fields.
 const IN_REGISTERS: u64 = 16;
 
+/// The same for one that has only floats, on AArch64.
+const IN_FLOAT_REGISTERS: u64 = 32;
+
 pub(super) fn of(ty: Type) -> Layout {
     let ty = ty.canonical();
     let mut layout = number(ty);
@@ -125,6 +128,11 @@ impl<'u> Record<'u> {
         // Rust takes explicit padding for integers, which would move floats to other registers.
         let is_padded = members.iter().any(|m| matches!(m, Member::Padding(_)));
         layout.by_value &= !(is_padded && layout.has_float && size <= IN_REGISTERS);
+        // Rust has only the whole struct's alignment to raise, and would pass that in other registers.
+        if natural < align && declaration.host().passes_by_member_alignment {
+            let is_direct = size <= IN_REGISTERS || layout.has_float && size <= IN_FLOAT_REGISTERS;
+            layout.by_value &= !(is_direct && align > 8 && ty.fields().into_iter().any(is_aligned));
+        }
         if is_union {
             layout.not_pod = layout.not_pod.or(Some(NotPod::Union));
         } else if used != size {
@@ -137,6 +145,13 @@ impl<'u> Record<'u> {
             layout,
         })
     }
+}
+
+/// Whether a field has an alignment that its type in Rust lacks.
+fn is_aligned(field: Cursor) -> bool {
+    let has_attribute = (field.children().iter()).any(|child| child.node() == Node::Alignment);
+    let is_wide_bits = field.bit_width().is_some() && field.ty().align() > Some(8);
+    has_attribute || is_wide_bits || field.ty().written_align() > field.ty().align()
 }
 
 /// The fields of `ty`, with neighbouring bit-fields joined.

@@ -141,6 +141,7 @@ impl Reader {
             library: &self.llvm.libclang,
             driver: &self.llvm.tool(Tool::Clang),
             resource_dir: &self.llvm.resource_dir,
+            host: self.llvm.host,
         };
         read(offload_bindings::Source {
             clang,

@@ -45,10 +45,10 @@ pub(super) fn of(library: &Library<'_>) -> String {
             .map(|file| hash(&fs::read(file).unwrap_or_default())),
     );
     // Clang takes the C++ library of the newest GCC.
-    let gccs = fs::read_dir(Path::new("/usr/lib/gcc").join(llvm.host.multiarch))
-        .into_iter()
-        .flatten()
-        .flatten();
+    let root = llvm.sysroot.as_deref().unwrap_or(Path::new("/"));
+    let gccs = ["usr/lib/gcc", "usr/lib/gcc-cross"]
+        .map(|dir| fs::read_dir(root.join(dir).join(llvm.host.multiarch)));
+    let gccs = gccs.into_iter().flatten().flatten().flatten();
     let mut gccs: Vec<_> = gccs
         .map(|entry| entry.file_name().to_string_lossy().into_owned())
         .collect();

@@ -34,6 +34,7 @@ pub(crate) fn context(checkout: &str) -> Context {
             libclang: nowhere(),
             resource_dir: nowhere(),
             omp_include: nowhere(),
+            sysroot: None,
         }),
     }
 }

@@ -2,7 +2,7 @@
 
 use super::notices;
 use crate::{files, libraries, ui};
-use offload_image::{Kind, Role, fat, identify};
+use offload_image::{Kind, Machine, Role, fat, identify};
 use offload_toolchain::{Diagnostic, Host, Llvm, Result, Version};
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -22,19 +22,23 @@ pub struct Runtime {
 impl Runtime {
     /// The runtime that these programs were built for.
     pub fn of(programs: &[PathBuf]) -> Result<Self> {
-        let host = Host::current()?;
-        let (mut majors, mut cpu_images) = (BTreeSet::new(), Vec::new());
+        let (mut chosen, mut majors, mut cpu_images) = (None, BTreeSet::new(), Vec::new());
         for program in programs {
             let bytes = files::read(program)?;
             let cannot = |why: &dyn std::fmt::Display| {
                 Diagnostic::new(format!("cannot bundle {}: {why}", program.display()))
             };
-            match identify(&bytes) {
+            let host = match identify(&bytes) {
                 Kind::Elf {
                     role: Role::Program | Role::SharedLibrary,
-                    machine,
-                } if !machine.is_gpu() => {}
+                    machine: Machine::Processor(name),
+                } if let Ok(host) = Host::with_processor(name) => host,
                 other => return Err(cannot(&format_args!("it is {other}"))),
+            };
+            if *chosen.get_or_insert(host) != host {
+                return Err(
+                    cannot(&"the other files are for another processor").help("bundle them apart")
+                );
             }
             for binary in fat::binaries(&bytes).map_err(|error| cannot(&error))? {
                 majors.extend(
@@ -48,9 +52,10 @@ impl Runtime {
                 }
             }
         }
+        let host = chosen.map_or_else(Host::current, Ok)?;
         let llvm = choose_llvm(&Vec::from_iter(majors), host)?;
         let mut libraries = Vec::new();
-        libraries::collect(&llvm.libomptarget, &mut libraries)?;
+        libraries::collect(&llvm.libomptarget, &llvm, &mut libraries)?;
         let scratch = files::scratch()?;
         for image in cpu_images {
             let is_known = |name: &String| {
@@ -59,7 +64,7 @@ impl Runtime {
             if !libraries::needed(&image).iter().all(is_known) {
                 let path = scratch.path().join("host-offload-image");
                 files::write(&path, image)?;
-                libraries::collect(&path, &mut libraries)?;
+                libraries::collect(&path, &llvm, &mut libraries)?;
             }
         }
         Ok(Self { llvm, libraries })
@@ -80,7 +85,7 @@ impl Runtime {
             files::copy(path, &folder.join(name))?;
         }
         // libomp finds libomptarget's functions only if it is loaded as a dependency of that.
-        let resolved = libraries::resolve(&folder.join(&*name))?;
+        let resolved = libraries::resolve(&folder.join(&*name), &self.llvm)?;
         let real_folder = folder
             .canonicalize()
             .map_err(|error| Diagnostic::io("read", &folder, &error))?;

@@ -135,7 +135,7 @@ fn runtime(llvm: &Llvm) -> Result<String> {
     }
     // A bundle's folder has its own way to supply the dependencies.
     if !path.with_file_name("preload").is_file() {
-        libraries::collect(&path, &mut Vec::new()).map_err(|error| match error.help {
+        libraries::collect(&path, llvm, &mut Vec::new()).map_err(|error| match error.help {
             Some(_) => error,
             None => error.help(llvm.reinstall_runtime()),
         })?;

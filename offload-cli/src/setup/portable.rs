@@ -159,8 +159,8 @@ fn check(prefix: &Path, host: Host) -> Result<()> {
         std::process::Command::new(prefix.join("bin/clang")).arg("--version"),
     );
     let usable = version.and_then(|_| Llvm::at(prefix, host));
-    let loaded =
-        usable.and_then(|llvm| crate::libraries::collect(&llvm.libomptarget, &mut Vec::new()));
+    let loaded = usable
+        .and_then(|llvm| crate::libraries::collect(&llvm.libomptarget, &llvm, &mut Vec::new()));
     loaded.map_err(|error| {
         let error = error.context("the portable toolchain does not work on this system");
         error.help("it needs glibc 2.28 or later, with libstdc++ and zlib")

@@ -93,6 +93,7 @@ fn ours(llvm: &Llvm, symbols: &[String], change: &str) -> String {
         library: &llvm.libclang,
         driver: &llvm.tool(Tool::Clang),
         resource_dir: &llvm.resource_dir,
+        host: llvm.host,
     };
     let mut flags = include_flags(llvm);
     flags.extend(["-fopenmp", change].map(String::from));

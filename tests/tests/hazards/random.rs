@@ -143,6 +143,7 @@ fn is_accepted(source: &str, dir: &Path) -> bool {
         library: &llvm.libclang,
         driver: &llvm.tool(offload_toolchain::Tool::Clang),
         resource_dir: &llvm.resource_dir,
+        host: llvm.host,
     };
     let name = source
         .split("OFFLOAD_SAFE void ")

@@ -234,7 +234,7 @@ impl<'a, 'u> Parser<'a, 'u> {
                     .find(|size| has(size.0))
                     .map_or(4, |size| size.1);
                 let signed = match words[..] {
-                    ["char"] => std::ffi::c_char::MIN != 0,
+                    ["char"] => self.scope.globals.has_signed_char(),
                     _ => !has("unsigned"),
                 };
                 (Some(size), Some(Integer::new(signed, size * 8)))

@@ -1,6 +1,7 @@
 //! Declarations, statements and expressions.
 
 use super::{TranslationUnit, Type, ask, call, ffi};
+use offload_toolchain::Host;
 use std::ffi::c_int;
 use std::path::Path;
 
@@ -15,6 +16,8 @@ pub(crate) enum Node {
     Typedef,
     Variable,
     Annotation,
+    /// `alignas`, or the attribute.
+    Alignment,
     Function,
     FunctionTemplate,
     ClassTemplate,
@@ -50,6 +53,11 @@ impl<'u> Cursor<'u> {
         (call!(self.unit, Cursor_isNull(raw)) == 0).then(|| Self::new(self.unit, raw))
     }
 
+    /// The platform that its source is read for.
+    pub(crate) fn host(self) -> Host {
+        self.unit.host
+    }
+
     pub(crate) fn node(self) -> Node {
         match self.raw.kind {
             1 | 22 | 23 | 300 | 350 => Node::Scope,
@@ -61,6 +69,7 @@ impl<'u> Cursor<'u> {
             30 => Node::FunctionTemplate,
             31 => Node::ClassTemplate,
             406 => Node::Annotation,
+            441 => Node::Alignment,
             7 => Node::Enumerator,
             8 => Node::Function,
             21 => Node::Method,

@@ -7,7 +7,7 @@ mod ty;
 pub(super) use cursor::{Cursor, Node};
 pub(super) use ty::{Kind, Type};
 
-use offload_toolchain::{Diagnostic, Result};
+use offload_toolchain::{Diagnostic, Host, Result};
 use std::cell::OnceCell;
 use std::ffi::{CStr, CString, OsString};
 use std::os::unix::ffi::OsStrExt;
@@ -30,6 +30,8 @@ pub struct Clang<'a> {
     pub driver: &'a Path,
     /// Clang's own headers are in `include` under this.
     pub resource_dir: &'a Path,
+    /// The platform that the arguments select.
+    pub host: Host,
 }
 
 /// A parsed source file.
@@ -38,6 +40,8 @@ pub(super) struct TranslationUnit {
     index: ffi::Handle,
     handle: ffi::Handle,
     cwd: PathBuf,
+    /// With the signedness of `char` that the arguments give it.
+    host: Host,
     unqualifying_casts: OnceCell<Vec<(PathBuf, u32)>>,
 }
 
@@ -71,11 +75,20 @@ impl TranslationUnit {
         let arguments = command_line(clang, cwd, source, args)?;
         let pointers: Vec<_> = arguments.iter().map(|text| text.as_ptr()).collect();
         let (api, index) = new_index(clang.library)?;
+        let mut host = clang.host;
+        for arg in args {
+            match &**arg {
+                "-fsigned-char" | "-fno-unsigned-char" => host.has_signed_char = true,
+                "-funsigned-char" | "-fno-signed-char" => host.has_signed_char = false,
+                _ => {}
+            }
+        }
         let mut unit = Self {
             api,
             index,
             handle: ptr::null_mut(),
             cwd: cwd.to_owned(),
+            host,
             unqualifying_casts: OnceCell::new(),
         };
         let options = INCOMPLETE | if bodies { 0 } else { SKIP_FUNCTION_BODIES };

@@ -273,12 +273,14 @@ fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
     let mut flags = rustflags.iter();
     while let Some(flag) = flags.next() {
         let flag = match flag.as_str() {
-            "--cfg" => format!("--cfg={}", flags.next().map_or("", String::as_str)),
+            "--cfg" | "--sysroot" => format!("{flag}={}", flags.next().map_or("", String::as_str)),
             "-C" | "--codegen" => format!("-C{}", flags.next().map_or("", String::as_str)),
             _ => flag.replacen("--codegen=", "-C", 1),
         };
         let starts = |prefix: &str| flag.replace('_', "-").starts_with(prefix);
-        let is_for_cpu = starts("-Ctarget-cpu=") || starts("-Ctarget-feature=");
+        let is_for_cpu = ["-Ctarget-cpu=", "-Ctarget-feature=", "--sysroot="]
+            .into_iter()
+            .any(starts);
         let is_for_all = ["--cfg=", "-Coverflow-checks", "-Cdebug-assertions"]
             .into_iter()
             .any(starts);

@@ -67,7 +67,7 @@ impl Found {
 /// cc's own trial fails a good flag if `CFLAGS` or its test file draws any warning.
 fn is_supported(flag: &OsString, language: Language, context: &Context) -> bool {
     let mut clang = Command::new(context.llvm.tool(Tool::Clang));
-    clang.args([
+    clang.args(context.llvm.target_flags()).args([
         "-Werror=unknown-warning-option",
         "-Werror=unused-command-line-argument",
         "-Werror=ignored-optimization-argument",
@@ -103,7 +103,11 @@ impl Flags {
             ]
             .map(Arg::from),
         );
-        args.push(format!("--target={}", llvm.host.triple).into());
+        args.extend(llvm.target_flags().into_iter().map(Arg::from));
+        if is_gpu && !llvm.host.has_signed_char {
+            // Clang would give the GPU its own, and so another meaning to the same bytes.
+            args.push("-funsigned-char".into());
+        }
         for (dir, alias) in [(&places.package, "."), (&places.out_dir, OUT_DIR_ALIAS)] {
             let dir = Arg::option("-ffile-prefix-map=", places.file(dir).mention());
             args.push(dir.followed_by(&format!("={alias}")));
