@@ -8,7 +8,7 @@ mod kfd;
 mod nvidia;
 mod rocr;
 
-pub use rocr::amd_gpu_holding;
+pub use rocr::{amd_gpu_holding, share_with_amd_gpus};
 
 use std::fmt;
 

@@ -1,4 +1,4 @@
-//! Asks ROCr, AMD's library for HSA, whether libomptarget can use a card.
+//! Asks ROCr, AMD's library for HSA, about its cards and their memory.
 
 use crate::{Gpu, Obstacle, Vendor, load_failure};
 use std::ffi::{c_int, c_void};
@@ -9,6 +9,10 @@ const AGENT_KIND: c_int = 17;
 const KIND_GPU: u32 = 1;
 const ISA_NAME_LENGTH: c_int = 0;
 const ISA_NAME: c_int = 1;
+const POOL_SEGMENT: c_int = 0;
+const SEGMENT_GLOBAL: u32 = 0;
+const POOL_FLAGS: c_int = 1;
+const FINE_GRAINED: u32 = 2;
 
 type Handle = u64;
 type Visitor = unsafe extern "C" fn(Handle, *mut Vec<Handle>) -> c_int;
@@ -76,6 +80,34 @@ pub fn amd_gpu_holding(address: *const c_void) -> Option<u32> {
     find().ok().flatten().map(|ordinal| ordinal as u32)
 }
 
+/// Host memory that is never freed, in which the processor and every GPU see each other's writes
+/// at once.
+pub fn share_with_amd_gpus(bytes: usize) -> Result<*mut c_void, Obstacle> {
+    let gpus = Vec::from_iter(agents()?.iter().map(|agent| agent.handle));
+    let (mut all, mut pools) = (Vec::new(), Vec::new());
+    call!(hsa_iterate_agents(collect => Visitor, &mut all => *mut Vec<Handle>));
+    for agent in all.into_iter().filter(|agent| !gpus.contains(agent)) {
+        call!(hsa_amd_agent_iterate_memory_pools(agent => Handle, collect => Visitor, &mut pools => *mut Vec<Handle>));
+    }
+    for pool in pools {
+        let (mut segment, mut flags, mut memory) = (0, 0, ptr::null_mut());
+        call!(hsa_amd_memory_pool_get_info(pool => Handle, POOL_SEGMENT => c_int, &mut segment => *mut u32));
+        call!(hsa_amd_memory_pool_get_info(pool => Handle, POOL_FLAGS => c_int, &mut flags => *mut u32));
+        if segment == SEGMENT_GLOBAL && flags & FINE_GRAINED != 0 {
+            call!(hsa_amd_memory_pool_allocate(pool => Handle, bytes => usize, 0 => u32, &mut memory => *mut *mut c_void));
+            call!(hsa_amd_agents_allow_access(gpus.len() as u32 => u32, gpus.as_ptr() => *const Handle, ptr::null() => *const u32, memory => *const c_void));
+            return Ok(memory);
+        }
+    }
+    Err(failure("it has no fine-grained host memory"))
+}
+
+unsafe extern "C" fn collect(handle: Handle, all: *mut Vec<Handle>) -> c_int {
+    // SAFETY: ROCr passes back the pointer that it was given, during that call.
+    unsafe { (*all).push(handle) };
+    0
+}
+
 fn agents() -> Result<&'static [Agent], Obstacle> {
     static AGENTS: OnceLock<Result<Vec<Agent>, Obstacle>> = OnceLock::new();
     AGENTS
@@ -85,11 +117,6 @@ fn agents() -> Result<&'static [Agent], Obstacle> {
 }
 
 fn list_agents() -> Result<Vec<Agent>, Obstacle> {
-    unsafe extern "C" fn collect(handle: Handle, all: *mut Vec<Handle>) -> c_int {
-        // SAFETY: ROCr passes back the pointer that it was given, during that call.
-        unsafe { (*all).push(handle) };
-        0
-    }
     let (mut handles, mut agents) = (Vec::new(), Vec::new());
     call!(hsa_init());
     call!(hsa_iterate_agents(collect => Visitor, &mut handles => *mut Vec<Handle>));
@@ -130,8 +157,12 @@ fn check(function: &str, status: Result<c_int, libloading::Error>) -> Result<(),
         Ok(code) => format!("{function} gave error {code:#x}"),
         Err(error) => load_failure(&error),
     };
-    Err(Obstacle {
+    Err(failure(&reason))
+}
+
+fn failure(reason: &str) -> Obstacle {
+    Obstacle {
         message: format!("ROCr fails: {reason}"),
         help: "install a ROCm that supports this card and kernel; `rocminfo` says more".into(),
-    })
+    }
 }

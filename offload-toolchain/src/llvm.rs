@@ -136,11 +136,6 @@ impl Llvm {
         }
     }
 
-    /// Whether device `printf` links for a back end.
-    pub fn has_device_printf(&self, backend: Backend) -> bool {
-        backend != Backend::Amd || self.version.major >= 20
-    }
-
     /// The OpenMP runtime that is linked into a GPU's code.
     pub fn device_runtime(&self, arch: Arch) -> Result<PathBuf> {
         let backend = arch.backend();

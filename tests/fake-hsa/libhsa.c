@@ -1,9 +1,11 @@
-// A ROCr for tests, with enough for libomptarget to open its GPUs. It loads and runs no code.
+// A ROCr for tests, with enough for libomptarget to open its GPUs. It runs no GPU's code.
 //
 // FAKE_HSA_GPUS        The GPUs, joined by semicolons. Each is its architectures, joined by commas.
 // FAKE_HSA_FAIL_OPEN   The position in that list of a GPU that has no queue to give.
 // FAKE_HSA_INIT_ERROR  The error that `hsa_init` returns.
+// FAKE_HSA_STAND_IN    A library whose `stand_in` gets the first image that is loaded, and its size.
 
+#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -91,6 +93,16 @@ int hsa_queue_create(Handle agent, uint32_t size, int kind, void *on_error, void
   return (long)agent - 1 == setting("FAKE_HSA_FAIL_OPEN", -1) ? OUT_OF_RESOURCES : OK;
 }
 
+// LLVM 19 loads with the first, and later ones with the second.
+int hsa_code_object_deserialize(const void *image, size_t size) {
+  const char *name = getenv("FAKE_HSA_STAND_IN");
+  if (name) ((void (*)(const void *, size_t))dlsym(dlopen(name, RTLD_NOW), "stand_in"))(image, size);
+  return ERROR;
+}
+int hsa_code_object_reader_create_from_memory(const void *image, size_t size) {
+  return hsa_code_object_deserialize(image, size);
+}
+
 #define SUCCEEDS(name) int hsa_##name(void) { return OK; }
 #define FAILS(name) int hsa_##name(void) { return ERROR; }
 
@@ -103,6 +115,7 @@ FAILS(signal_wait_scacquire) FAILS(signal_load_scacquire) FAILS(signal_subtract_
 FAILS(queue_load_read_index_scacquire) FAILS(queue_add_write_index_relaxed) FAILS(memory_copy)
 FAILS(executable_create) FAILS(executable_create_alt) FAILS(executable_destroy) FAILS(executable_freeze)
 FAILS(executable_validate) FAILS(executable_symbol_get_info) FAILS(executable_get_symbol_by_name)
-FAILS(executable_iterate_symbols) FAILS(code_object_deserialize) FAILS(executable_load_code_object)
+FAILS(executable_iterate_symbols) FAILS(executable_load_code_object)
 FAILS(code_object_destroy) FAILS(amd_agent_memory_pool_get_info) FAILS(amd_memory_async_copy)
 FAILS(amd_memory_lock) FAILS(amd_memory_unlock) FAILS(amd_memory_fill) FAILS(amd_signal_async_handler)
+FAILS(code_object_reader_destroy) FAILS(executable_load_agent_code_object)

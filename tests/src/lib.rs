@@ -1,5 +1,6 @@
 //! The harness of the end-to-end tests.
 
+mod cases;
 mod fake_amd;
 mod fake_gpus;
 mod markdown;
@@ -8,6 +9,7 @@ mod outcome;
 mod project;
 mod script;
 
+pub use cases::cases;
 pub use fake_amd::FakeAmd;
 pub use fake_gpus::FakeGpus;
 pub use markdown::Block;

@@ -24,6 +24,8 @@ pub struct Project {
     /// What `OFFLOAD_LLVM` is set to.
     llvm: String,
     profile: Profile,
+    /// Another host's triple.
+    target: Option<&'static str>,
     variables: Vec<(String, String)>,
 }
 
@@ -45,6 +47,7 @@ impl Project {
             dir,
             llvm: LLVMS[0].to_string(),
             profile: Profile::Debug,
+            target: None,
             variables: Vec::new(),
         };
         project.manifest("");
@@ -135,6 +138,16 @@ impl Project {
         }
     }
 
+    /// The same project, cross-compiled as `cargo xtask aarch64` has prepared, and run under qemu.
+    #[must_use]
+    pub fn aarch64(&self) -> Self {
+        let sysroot = std::env::var("QEMU_LD_PREFIX").expect("run `cargo xtask aarch64`");
+        Self {
+            target: Some("aarch64-unknown-linux-gnu"),
+            ..self.env("OFFLOAD_SYSROOT", sysroot)
+        }
+    }
+
     /// The same project, built with a variable set.
     #[must_use]
     pub fn env(&self, name: &str, value: impl AsRef<str>) -> Self {
@@ -176,6 +189,7 @@ impl Project {
     /// A file that Cargo has built, such as `libname.so`.
     pub fn artifact(&self, file: &str) -> PathBuf {
         self.target_dir()
+            .join(self.target.unwrap_or_default())
             .join(if self.profile == Profile::Debug {
                 "debug"
             } else {
@@ -202,6 +216,7 @@ impl Project {
             .env("CARGO_TERM_COLOR", "never");
         cargo
             .env("OFFLOAD_LLVM", &self.llvm)
+            .envs(self.target.map(|triple| ("CARGO_BUILD_TARGET", triple)))
             .envs(self.variables.iter().cloned());
         cargo
     }
@@ -268,7 +283,9 @@ impl Project {
 
     /// The built program, on a machine whose real GPUs are hidden, with fallback forbidden.
     pub fn program(&self) -> Command {
-        let mut program = Self::command(self.artifact(&self.name));
+        let file = self.artifact(&self.name);
+        let mut program = Self::command(self.target.map_or(&*file, |_| "qemu-aarch64".as_ref()));
+        program.args(self.target.map(|_| &file));
         program
             .env("OMP_TARGET_OFFLOAD", "mandatory")
             .env("CUDA_VISIBLE_DEVICES", "")

@@ -1,6 +1,10 @@
-//! Finding and opening AMD's GPUs, under the real libomptarget and a fake ROCr.
+//! Finding and opening AMD's GPUs, and printing for them, under the real libomptarget and a fake ROCr.
 
-use offload_tests::{FakeAmd, Outcome, Project, run};
+use offload_tests::{FakeAmd, Outcome, Project, llvm, root, run};
+use offload_toolchain::Tool;
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::process::Command;
 use std::sync::LazyLock;
 
 const KERNEL: &str = "
@@ -27,6 +31,8 @@ fn main() -> Result<()> {
 }"#;
 
 const GFX90A: u32 = 90010;
+const GFX942: u32 = 90402;
+const GFX1200: u32 = 120000;
 const GFX1030: u32 = 100300;
 const GFX1031: u32 = 100301;
 
@@ -88,7 +94,10 @@ fn a_card_that_is_not_used_has_its_true_reason() {
     refused(
         "gfx1030,gfx10-3-generic",
         &[],
-        &["LLVM 19 takes it for gfx10-3-generic", "LLVM 20 or later"],
+        &[
+            "LLVM 19 takes it for gfx10-3-generic",
+            "setup --portable --amd",
+        ],
     );
     refused("", &[], &["ROCr does not list it"]);
     refused(
@@ -125,5 +134,101 @@ fn an_override_decides_what_is_built_and_what_is_run() {
             .envs(variables.iter().copied()))
         .ok()
         .says(&[&format!("0 of 1: AMD GPU ({arch}) 0")]);
+    }
+}
+
+const PRINTING: &str = r#"
+#include <assert.h>
+#include <math.h>
+#include <stdio.h>
+int count(void) { return 1; }
+int copies(void) {
+  double x = 1;
+#pragma omp target teams distribute parallel for reduction(+ : x)
+  for (int i = 0; i < 64; i++) {
+    assert(i != x);
+    printf("%d %f\n", i, x += sin(i) + powf(i, 0.3f));
+  }
+  return 1;
+}"#;
+
+/// Whether the code that prints has survived optimisation.
+fn has_printing(dir: &Path) -> bool {
+    let ir = std::fs::read_to_string(dir.join("linked.optimized.ll")).unwrap();
+    [
+        "offload.outbox1",
+        "cmpxchg weak",
+        "store atomic i64",
+        "s.sleep(i32 100)",
+    ]
+    .iter()
+    .all(|text| ir.contains(text))
+}
+
+#[test]
+fn todays_cards_open_and_get_math_printf_and_assert_from_the_portable_toolchain() {
+    let project = project("amd-portable").portable();
+    let project = project.env("OFFLOAD_ARCH", "gfx942,gfx950,gfx1100,gfx1200,cpu");
+    let machine = FakeAmd::new("portable", &[GFX942, GFX1200]);
+    machine.install_rocr();
+    for (kernel, prints) in [(KERNEL, false), (PRINTING, true)] {
+        let dir = project.write("kernel.c", kernel).library_dir("kernels");
+        for arch in ["gfx942", "gfx950", "gfx1100", "gfx1200"] {
+            assert_eq!(has_printing(&dir.join(arch)), prints, "{arch}");
+        }
+    }
+    project.write("kernel.c", KERNEL).build().ok();
+    let agents = "gfx942:sramecc+:xnack-,gfx9-4-generic;gfx1200,gfx12-generic";
+    let outcome = run(machine
+        .enter(&project.program())
+        .env("FAKE_HSA_GPUS", agents))
+    .ok();
+    assert_eq!(
+        outcome.stdout,
+        "0 of 2: AMD GPU (gfx942) 0\n1 of 2: AMD GPU (gfx1200) 1\n"
+    );
+}
+
+/// The GPU's side runs on the processor, with the address that the loader put in the real image.
+#[test]
+fn what_a_card_prints_reaches_the_host() {
+    let project = project("amd-printing").env("OFFLOAD_ARCH", "gfx90a,cpu");
+    let main = "mod k { offload_runtime::include_kernels!(\"kernels\"); }
+        fn main() { offload_runtime::Device::gpu().unwrap().run(|| unsafe { k::sys::copies() }).unwrap(); }";
+    project
+        .write("kernel.c", PRINTING)
+        .write("src/main.rs", main);
+    let machine = FakeAmd::new("printing", &[GFX90A]);
+    machine.install_rocr();
+    let stand_in = project.dir().join("stand-in.so");
+    for (major, project) in [(19, project.clone()), (22, project.portable())] {
+        assert!(has_printing(&project.library_dir("kernels").join("gfx90a")));
+        run(Command::new(llvm(major).tool(Tool::Clang))
+            .args(["-shared", "-fPIC", "-O2", "-Wl,-Bsymbolic", "-o"])
+            .args([&stand_in, &root().join("tests/fake-hsa/printing.c")]))
+        .ok();
+        let mut program = machine.enter(&project.program());
+        program
+            .env("FAKE_HSA_GPUS", "gfx90a")
+            .env("FAKE_HSA_STAND_IN", &stand_in);
+
+        let outcome = run(&mut program);
+        assert_eq!(outcome.status.code(), None, "a trap ends it");
+        assert_eq!(outcome.stderr, "a.c:7: f: Assertion `x % 2` failed.\n");
+        let (formats, counted) = outcome.stdout.split_once("--\n").unwrap();
+        assert_eq!(
+            formats,
+            "no conversion, 100% of it\n\
+             -1 18446744073709551615 0x1f z|  2.50|1e+100|ab    |abc|   ab|(null)\n\
+             12345678 0x10 then %n and %d\n"
+        );
+        // The ring has wrapped several times.
+        let lines = BTreeSet::from_iter(counted.lines());
+        assert!((0..400_000).all(|number| lines.contains(&*format!("line {number}."))));
+        assert_eq!(counted.lines().count(), 400_000);
+
+        run(program.env("TOO_LONG", "1"))
+            .ok()
+            .says(&["calls of `printf` that were lost: 1", "still works"]);
     }
 }

@@ -1,56 +1,14 @@
 //! Every library in `tests/cases`, all linked into one program.
 
-use offload_tests::{FakeGpus, LLVMS, Outcome, Profile, Project, root, run};
-use std::fs;
+use offload_tests::{FakeGpus, LLVMS, Outcome, Profile, Project, cases, run};
 
 const PROFILES: [Profile; 2] = [Profile::Debug, Profile::Release];
 
-fn cases() -> Vec<String> {
-    let entries = fs::read_dir(root().join("tests/cases")).unwrap().flatten();
-    let mut names: Vec<_> = entries
-        .filter(|entry| entry.path().is_dir())
-        .map(|entry| entry.file_name().into_string().unwrap())
-        .collect();
-    names.sort();
-    assert!(names.len() >= 8);
-    names
-}
-
-/// A program that runs the case that its argument names.
-fn project(name: &str, cases: &[String]) -> Project {
-    let project = Project::new(name);
-    let (mut tables, mut modules, mut arms) = (String::new(), String::new(), String::new());
-    for (index, case) in cases.iter().enumerate() {
-        tables += &format!(
-            "[package.metadata.offload.libs.{case}]\nfiles = [\"cases/{case}/**/*.c*\"]\n"
-        );
-        modules += &format!("mod case{index} {{ offload_runtime::include_kernels!({case:?}); }}\n");
-        arms += &format!("{case:?} => case{index}::sys::run_case,\n");
-    }
-    let main = r#"
-        let device = offload_runtime::Device::best()?;
-        assert_eq!(device.run(|| unsafe { case() })?, 0);
-        println!("right on {device}");
-        Ok(())"#;
-    let choose = format!(
-        "let case = match &*std::env::args().nth(1).unwrap() {{ {arms} _ => unreachable!() }};"
-    );
-    project
-        .manifest(&tables)
-        .copy("tests/cases", "cases")
-        .build_script("offload_build::from_manifest();");
-    project.write(
-        "src/main.rs",
-        format!("{modules} fn main() -> offload_runtime::Result<()> {{ {choose} {main} }}"),
-    );
-    project
-}
-
 /// Builds and runs each case, and has the runtime itself confirm that it launched a kernel.
-fn check(project: &Project, cases: &[String]) -> Outcome {
+fn check(project: &Project) -> Outcome {
     let build = project.build().ok();
-    for case in cases {
-        let outcome = run(project.program().arg(case).env("LIBOMPTARGET_INFO", "16"))
+    for case in cases() {
+        let outcome = run(project.program().arg(&case).env("LIBOMPTARGET_INFO", "16"))
             .ok()
             .says(&["right on host-offload device"]);
         assert_eq!(
@@ -87,12 +45,12 @@ fn check_on_a_gpu(project: &Project, capability: u32, case: &str, seed: &str) {
 
 #[test]
 fn pass_on_each_llvm_in_each_profile() {
-    let project = project("cases", &cases()).env("OFFLOAD_ARCH", "cpu");
+    let project = Project::of_cases("cases").env("OFFLOAD_ARCH", "cpu");
     for (llvm, profile) in LLVMS
         .into_iter()
         .flat_map(|llvm| PROFILES.map(|profile| (llvm, profile)))
     {
-        let build = check(&project.llvm(llvm).profile(profile), &cases());
+        let build = check(&project.llvm(llvm).profile(profile));
         assert_eq!(
             build.stderr.matches("has no target regions").count(),
             1,
@@ -104,7 +62,7 @@ fn pass_on_each_llvm_in_each_profile() {
 
 #[test]
 fn are_clean_under_the_sanitizer() {
-    let project = project("cases-sanitized", &cases()).sanitized();
+    let project = Project::of_cases("cases-sanitized").sanitized();
     for project in LLVMS.map(|llvm| project.llvm(llvm)) {
         project.build().ok();
         for case in cases() {
@@ -116,9 +74,9 @@ fn are_clean_under_the_sanitizer() {
 
 #[test]
 fn build_for_nvidia_and_run_with_or_without_a_gpu() {
-    let project = project("cases-nvidia", &cases()).env("OFFLOAD_ARCH", "sm_80,sm_90,cpu");
+    let project = Project::of_cases("cases-nvidia").env("OFFLOAD_ARCH", "sm_80,sm_90,cpu");
     for project in PROFILES.map(|profile| project.emulated().profile(profile)) {
-        check(&project, &cases());
+        check(&project);
         for case in cases() {
             for seed in ["1", "2", "3"] {
                 check_on_a_gpu(&project, 90, &case, seed);
@@ -129,9 +87,9 @@ fn build_for_nvidia_and_run_with_or_without_a_gpu() {
 
 #[test]
 fn build_for_todays_gpus_with_the_portable_toolchain_and_run() {
-    let project = project("cases-portable", &cases()).portable().emulated();
+    let project = Project::of_cases("cases-portable").portable().emulated();
     let project = project.env("OFFLOAD_ARCH", "sm_90,sm_100,sm_120,gfx942,gfx1100,cpu");
-    check(&project, &cases());
+    check(&project);
     for case in cases() {
         for (capability, seed) in [(90, "1"), (100, "2"), (120, "3"), (120, "4")] {
             check_on_a_gpu(&project, capability, &case, seed);
@@ -140,17 +98,9 @@ fn build_for_todays_gpus_with_the_portable_toolchain_and_run() {
 }
 
 #[test]
-fn build_for_amd_unless_they_print() {
-    let mut cases = cases();
-    cases.retain(|case| case != "generic-mode");
-    let project = project("cases-amd", &cases).env("OFFLOAD_ARCH", "gfx90a,cpu");
+fn build_for_amd() {
+    let project = Project::of_cases("cases-amd").env("OFFLOAD_ARCH", "gfx90a,cpu");
     for profile in PROFILES {
-        check(&project.profile(profile), &cases);
+        check(&project.profile(profile));
     }
-    let printing = self::project("cases-amd-printf", &["generic-mode".into()])
-        .env("OFFLOAD_ARCH", "gfx90a,cpu");
-    printing.build().failed().says(&[
-        "LLVM 19 has no device printf for gfx90a",
-        "the region in `run_case` at line 6",
-    ]);
 }

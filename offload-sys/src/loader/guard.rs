@@ -165,6 +165,9 @@ pub(super) unsafe extern "C" fn launch(
             (false, false) => go(),
         });
         use_list(list);
+        if runtime.slots[id] != Slot::Cpu {
+            super::outbox::deliver();
+        }
         if is_skipped || status.is_err() {
             let _ = tell(MapEvent::Failure);
         }

@@ -16,6 +16,7 @@ mod modules;
 mod numbers;
 mod observer;
 mod open;
+mod outbox;
 mod problem;
 mod process;
 mod profiler;

@@ -6,6 +6,7 @@
 use super::Runtime;
 use super::built::{LLVM_MAJOR, TAKES_FIRST_IMAGE};
 use super::library::{Image, Library, best_image};
+use super::outbox;
 use super::problem::say;
 use super::survey::Slot;
 use std::ops::Range;
@@ -115,7 +116,7 @@ impl Runtime {
         .leak()
         .as_ptr()
         .cast::<u8>();
-        let real = real.into_iter().map(|image| (image, library.entries()));
+        let real = (real.into_iter()).map(|image| (outbox::connect(image), library.entries()));
         let borrowed = borrowed
             .into_iter()
             .map(|image| (image, blank..blank.wrapping_add(size)));

@@ -12,13 +12,20 @@ use std::process::{Command, Stdio};
 /// Builds the emulator, and returns a folder for `LD_LIBRARY_PATH` that has it as `libcuda.so.1`
 /// and `libcuda.so`.
 pub fn driver_dir() -> Result<PathBuf> {
+    driver_dir_for(None)
+}
+
+/// Like [`driver_dir`], for a target that Cargo has been told how to link for.
+pub fn driver_dir_for(target: Option<&str>) -> Result<PathBuf> {
     let (home, _lock) = lock()?;
     let mut cargo = Command::new(env!("CARGO"));
     cargo
         .current_dir(workspace())
         .args(["build", "--release", "--package=offload-emulator"])
         .arg("--target-dir")
-        .arg(&home);
+        .arg(&home)
+        .args(target.map(|triple| format!("--target={triple}")));
+    let home = home.join(target.unwrap_or_default());
     // These are meant for the caller's own project, and would rebuild or move the library.
     let steering = [
         "RUSTFLAGS",

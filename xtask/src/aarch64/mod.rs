@@ -55,6 +55,8 @@ fn variables() -> Result<Vec<(String, OsString)>> {
         (for_target("RUSTFLAGS"), rustflags.into()),
         (for_target("RUNNER"), "qemu-aarch64".into()),
         ("QEMU_LD_PREFIX".into(), system.clone().into()),
+        // qemu 7 keeps a record of each page that was ever reserved, so addresses must be reused.
+        ("QEMU_RESERVED_VA".into(), "32G".into()),
         ("OFFLOAD_SYSROOT".into(), system.into()),
     ])
 }

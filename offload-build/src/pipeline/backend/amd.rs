@@ -2,7 +2,7 @@
 
 use super::gpu::{self, Dialect};
 use super::{Backend, Checks, Device};
-use crate::engine::Plan;
+use crate::engine::{File, Plan};
 use crate::resolve::Flags;
 use crate::resolve::targets::GpuLibraries;
 use offload_toolchain::{Arch, Llvm, Tool};
@@ -21,6 +21,8 @@ impl Backend for Amd<'_> {
             supplied: Vec::new(),
             // LLVM 19 lists AMD's kernels here too, and a later LLVM would make them NVIDIA's.
             stale_metadata: Some("nvvm.annotations"),
+            fallbacks: None,
+            printing: Some(plan_printing(plan, device).input()),
             locks: None,
             nesting_option: Some("-amdgpu-enable-lower-module-lds=false"),
             inlines_by_value_first: false,
@@ -46,4 +48,37 @@ impl Backend for Amd<'_> {
                 checks.image(job, image)
             });
     }
+}
+
+fn plan_printing(plan: &mut Plan, device: &Device<'_>) -> File {
+    let (module, triple) = (
+        device.file("printing.bc"),
+        device
+            .arch
+            .backend()
+            .triple(&device.library.context.llvm.host),
+    );
+    let clang = (device.library.tool(Tool::Clang))
+        .args([
+            format!("--target={triple}"),
+            format!("-mcpu={}", device.arch),
+        ])
+        .args([
+            "-nogpulib",
+            "-ffreestanding",
+            "-fvisibility=hidden",
+            "-Os",
+            "-emit-llvm",
+            "-c",
+        ])
+        // Clang would define the code object's version here, as it has in the library's own code.
+        .args(["-Xclang", "-mcode-object-version=none"])
+        .writing(&module);
+    let step = device.step(plan, "compile printf for");
+    step.call(clang, |clang, job| {
+        let source = job.scratch("printing.c");
+        job.write(&source, include_str!("amd_printing.c"))?;
+        job.run(&clang.clone().arg(source))
+    });
+    module
 }

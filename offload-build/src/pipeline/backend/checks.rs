@@ -84,16 +84,7 @@ impl Checks {
                 && !is_supplied(symbol)
                 && !symbols::users(text, &symbol.name).is_empty()
         });
-        // The runtime's `printf` is what needs these, and the user knows only that one.
-        let as_written = |name| {
-            if matches!(name, "stdout" | "rpc_fprintf") {
-                "printf"
-            } else {
-                name
-            }
-        };
-        let mut missing = Vec::from_iter(missing.map(|symbol| as_written(&*symbol.name)));
-        missing.dedup();
+        let missing = Vec::from_iter(missing.map(|symbol| &*symbol.name));
         self.explain(job, &missing)
     }
 
@@ -104,9 +95,7 @@ impl Checks {
         let missing = &missing[..missing.len().min(MOST_SHOWN)];
         let mut notes = Vec::new();
         for (file, origin) in &self.modules {
-            let text = job
-                .read_text(&File::built(&**file))?
-                .replace("@__llvm_omp_vprintf(", "@printf(");
+            let text = job.read_text(&File::built(&**file))?;
             for name in missing.iter().filter(|name| ir::contains(&text, name)) {
                 let note = |user: &String| {
                     format!(
@@ -151,13 +140,7 @@ impl Checks {
 }
 
 fn help(arch: Arch, llvm: &Llvm, name: &str) -> String {
-    let is_printing = name.contains("printf") || matches!(name, "puts" | "putchar");
-    if is_printing && !llvm.has_device_printf(arch.backend()) {
-        format!(
-            "LLVM {} has no device printf for {arch}: put the call under `#ifndef __AMDGCN__`",
-            llvm.version.major
-        )
-    } else if name.contains("CriticalLock") {
+    if name.contains("CriticalLock") {
         format!(
             "LLVM {}'s device runtime has no `critical` for {arch}: use `atomic` or a reduction",
             llvm.version.major

@@ -9,13 +9,6 @@ use crate::pipeline::{export, plugins};
 use crate::resolve::targets::GpuLibraries;
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
 
-/// Replaces the runtime's, which prints, where nothing can. A failed assertion still stops the kernel.
-const ASSERT_WITHOUT_MESSAGE: &str = "declare void @llvm.trap()
-define hidden void @__assert_fail(ptr, ptr, i32, ptr) noreturn nounwind {
-  call void @llvm.trap()
-  unreachable
-}";
-
 value! {
     /// What differs between vendors on the way to the optimised module.
     #[derive(Clone)]
@@ -28,6 +21,10 @@ value! {
         pub(super) supplied: Vec<&'static str>,
         /// Metadata that an LLVM newer than the toolchain's would misread.
         pub(super) stale_metadata: Option<&'static str>,
+        /// IR for what some device runtimes lack.
+        pub(super) fallbacks: Option<&'static str>,
+        /// A module that replaces the device runtime's `printf` and `assert`.
+        pub(super) printing: Option<Input>,
         /// IR that replaces the device runtime's locks.
         pub(super) locks: Option<&'static str>,
         /// Leaves a step to `llc` that goes wrong in `opt` when parallel regions nest.
@@ -80,10 +77,6 @@ pub(super) fn plan(
         linker: library.tool(Tool::Link).arg("--suppress-warnings"),
         code: simplified.input(),
         device_runtime: libraries.device_runtime.input(),
-        can_print: library
-            .context
-            .llvm
-            .has_device_printf(device.arch.backend()),
         compute_capability: device.arch.compute_capability(),
         math: inputs(math),
         why_no_math: libraries.math.clone().err(),
@@ -211,7 +204,6 @@ value! {
         linker: Invocation,
         code: Input,
         device_runtime: Input,
-        can_print: bool,
         compute_capability: Option<u32>,
         math: Vec<Input>,
         why_no_math: Option<Diagnostic>,
@@ -288,23 +280,27 @@ impl LinkWhole {
     }
 
     fn link_libraries(&self, job: &mut Job<'_>) -> Result<Output> {
-        let [with_runtime, with_math, assert] =
-            ["with-runtime.ll", "with-math.ll", "assert.ll"].map(|name| job.scratch(name));
+        let [with_runtime, with_math, fallbacks] =
+            ["with-runtime.ll", "with-math.ll", "fallbacks.ll"].map(|name| job.scratch(name));
         let code = job.read(&self.code)?;
-        let uses_math = ir::find(&code, self.dialect.math_prefix).is_some();
+        let mentions = |names: &[&str]| names.iter().any(|name| ir::find(&code, name).is_some());
+        let uses_math = mentions(&[self.dialect.math_prefix]);
         let mut first = self
             .linker
             .clone()
             .args([&self.code, &self.device_runtime])
             .writing(&with_runtime);
-        if !self.can_print {
-            job.write(&assert, ASSERT_WITHOUT_MESSAGE)?;
-            first = first.arg(assert);
+        if let Some(text) = self.dialect.fallbacks {
+            job.write(&fallbacks, text)?;
+            first = first.arg(fallbacks);
+        }
+        if let Some(printing) = &self.dialect.printing
+            && mentions(&["printf", "__assert_fail"])
+        {
+            first = first.arg(Arg::option("--override=", printing));
         }
         if let Some(locks) = self.dialect.locks
-            && ["omp_set_lock", "omp_test_lock"]
-                .iter()
-                .any(|name| ir::find(&code, name).is_some())
+            && mentions(&["omp_set_lock", "omp_test_lock"])
         {
             let file = job.scratch("locks.ll");
             job.write(&file, locks)?;

@@ -10,6 +10,15 @@ use offload_toolchain::{Arch, Llvm};
 /// Where an ELF file says which version of its ABI it follows.
 const ABI_VERSION_BYTE: usize = 8;
 
+/// LLVM 21's device runtime has none. It is linked only if the name is still undefined.
+const ASSERT: &str = "declare void @__assertfail(ptr, ptr, i32, ptr, i64)
+declare void @llvm.trap()
+define linkonce hidden void @__assert_fail(ptr %test, ptr %file, i32 %line, ptr %function) noreturn nounwind {
+  call void @__assertfail(ptr %test, ptr %file, i32 %line, ptr %function, i64 1)
+  call void @llvm.trap()
+  unreachable
+}";
+
 pub(super) struct Nvidia<'a>(pub(super) &'a NvidiaTools);
 
 // ptxas refuses full debug information for optimised code, so it gets line numbers at most.
@@ -41,6 +50,8 @@ impl Backend for Nvidia<'_> {
             first_pass: llvm.nvvm_reflect_pass(),
             supplied: vec!["vprintf", "malloc", "free", "__assertfail"],
             stale_metadata: None,
+            fallbacks: Some(ASSERT),
+            printing: None,
             locks: Some(include_str!("nvidia_locks.ll")),
             nesting_option: None,
             inlines_by_value_first: llvm.version.major >= 21,
