@@ -25,13 +25,18 @@ fn main() -> offload_runtime::Result<()> {
 }
 "#;
 
-#[test]
-fn runs_with_nothing_but_the_c_library() {
-    let project = Project::new("cli-shipped");
+fn project(name: &str) -> Project {
+    let project = Project::new(name);
     project
         .write("shipped.c", KERNEL)
         .write("src/main.rs", MAIN);
     project.build_script(r#"Build::new().file("shipped.c").compile("shipped");"#);
+    project
+}
+
+#[test]
+fn runs_with_nothing_but_the_c_library() {
+    let project = project("cli-shipped");
     for major in LLVMS {
         let (home, project) = (Home::new(), project.llvm(major));
         project.build().ok();
@@ -78,6 +83,26 @@ fn runs_with_nothing_but_the_c_library() {
             .failed()
             .says(&["cannot find LLVM", "cargo offload bundle"]);
     }
+}
+
+#[test]
+fn the_portable_runtime_comes_without_libllvm() {
+    let (home, project) = (Home::with_portable(), project("cli-small").portable());
+    project.build().ok();
+    let mut bundle = home.offload("bundle --output root/app");
+    bundle
+        .arg(project.artifact("cli-small"))
+        .env("OFFLOAD_LLVM", "portable");
+    let bundled = run(&mut bundle).ok();
+    assert!(!bundled.stderr.contains("warning"), "{bundled}");
+    let libraries = String::from_utf8(home.read("root/app/offload-runtime/preload")).unwrap();
+    assert!(
+        libraries.contains("libffi") && !libraries.contains("LLVM"),
+        "{libraries}"
+    );
+    run(&mut in_bare_root(&home, "/app/cli-small"))
+        .ok()
+        .says(&["on device: 1"]);
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Each fault gets its own cause and fix.
 
 use crate::support::{CLI, Home, cuda, in_bare_root, json};
-use offload_tests::{llvm, run};
+use offload_tests::{FakeGpus, llvm, run};
 use offload_toolchain::Tool;
 use std::fs;
 use std::process::Command;
@@ -202,4 +202,18 @@ fn the_probe_runs_on_every_device_and_checks_the_answers() {
         home.fake_gpu(&mut home.offload("doctor"))
             .env("OFFLOAD_CUDA", home.path("lossy")),
     );
+}
+
+#[test]
+fn the_portable_toolchain_is_chosen_only_for_a_gpu_that_needs_it() {
+    let home = Home::with_portable();
+    for (gpu, reason) in [
+        (FakeGpus::h100(), "OFFLOAD_LLVM=portable picks it"),
+        (FakeGpus::blackwell(), "it does not serve sm_120"),
+    ] {
+        let mut doctor = home.offload("doctor --no-probe");
+        run(gpu.attach(doctor.env_remove("OFFLOAD_LLVM")))
+            .ok()
+            .says(&[reason]);
+    }
 }

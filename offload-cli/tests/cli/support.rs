@@ -28,6 +28,16 @@ impl Home {
         home
     }
 
+    /// With the portable toolchain that the checks have installed.
+    pub(crate) fn with_portable() -> Self {
+        let home = Self::with_cuda();
+        home.link(
+            "data/offload/portable-x86_64",
+            offload_toolchain::portable::prefix().unwrap(),
+        );
+        home
+    }
+
     pub(crate) fn dir(&self) -> &Path {
         self.0.path()
     }

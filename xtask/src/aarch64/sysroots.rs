@@ -8,6 +8,12 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+const MANIFEST: &str = r#"cargo-features = ["profile-rustflags"]
+workspace = {}
+package = { name = "empty", edition = "2024" }
+profile.release.package.panic_abort.rustflags = ["-Cpanic=abort"]
+"#;
+
 /// Debian's packages for arm64, unpacked. The machine's own package lists are left alone.
 pub(super) fn of_system(home: &Path) -> Result<PathBuf> {
     made_once(home.join("system"), |scratch, root| {
@@ -72,8 +78,7 @@ fn keep_links_inside(root: &Path) -> Result<()> {
 pub(super) fn of_rust(home: &Path) -> Result<PathBuf> {
     let rustc = Rustc::find()?;
     made_once(home.join(format!("rust-{}", rustc.id)), |scratch, root| {
-        let manifest = "[workspace]\n[package]\nname = \"empty\"\nedition = \"2024\"\n";
-        files::write(&scratch.join("Cargo.toml"), manifest)?;
+        files::write(&scratch.join("Cargo.toml"), MANIFEST)?;
         files::write(&scratch.join("src/lib.rs"), "")?;
         let mut cargo = process::cargo();
         cargo.current_dir(scratch).env("RUSTC_BOOTSTRAP", "1");
