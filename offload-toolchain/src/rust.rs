@@ -200,17 +200,27 @@ impl Rustc {
                 Some(wanted) => error
                     .note(format!("OFFLOAD_RUST_LLVM={wanted} names no such LLVM"))
                     .help("unset OFFLOAD_RUST_LLVM, or set it to a newer major version or the absolute path of its prefix"),
-                None if !advice::has_apt() => error.help(format!(
-                    "run `cargo offload setup --portable`; LLVM {} can still compile the C and run the program",
-                    llvm.version.major
-                )),
                 None => error.help(format!(
-                    "run `cargo offload setup --rust` or `apt-get install {}`; LLVM {} still compiles the C and runs the program",
-                    self.reader_packages().join(" "),
+                    "{}; LLVM {} still compiles the C and runs the program",
+                    self.how_to_get_reader(),
                     llvm.version.major
                 )),
             }
         })
+    }
+
+    fn how_to_get_reader(&self) -> String {
+        let needed = self.llvm.major;
+        if advice::has_apt() {
+            let packages = self.reader_packages().join(" ");
+            format!("run `cargo offload setup --rust` or `apt-get install {packages}`")
+        } else if needed <= crate::portable::MAJOR {
+            "run `cargo offload setup --portable`".to_owned()
+        } else {
+            format!(
+                "install the tools and lld of LLVM {needed}, and point OFFLOAD_RUST_LLVM at them"
+            )
+        }
     }
 
     /// The Debian packages that supply a [`reader`](Self::reader).

@@ -78,3 +78,22 @@ fn new_refuses_a_bad_name_and_a_folder_that_exists() {
         .failed()
         .says(&["is not a checkout of offload"]);
 }
+
+#[test]
+fn a_machine_with_only_a_c_compiler_runs_a_new_project_on_the_portable_toolchain() {
+    const HIDE: &str = r#"set -e
+        for dir in /usr/lib/llvm-* /usr/include/c++; do mount -t tmpfs none "$dir"; done
+        cp -a /usr/lib/gcc gcc; find gcc -name 'libstdc++*' -delete -o -name 'libatomic*' -delete
+        mount --bind gcc /usr/lib/gcc
+        cargo offload new bare; cd bare; cargo run"#;
+    let home = Home::with_portable();
+    let mut shell = home.command("unshare", "--map-root-user --mount sh -c");
+    shell
+        .arg(HIDE)
+        .env_remove("OFFLOAD_LLVM")
+        .env("OFFLOAD_ARCH", "sm_120,cpu");
+    shell.env("CARGO_TARGET_DIR", offload_tests::scratch().join("no-llvm"));
+    let gpu = offload_tests::FakeGpus::blackwell();
+    run(&mut shell).ok().says(&["host-offload device"]);
+    gpu.compute(&mut home.command(offload_tests::scratch().join("no-llvm/debug/bare"), ""));
+}

@@ -40,7 +40,7 @@ fn rustup_comes_first() {
     offload(&home, "doctor --no-probe")
         .ok()
         .says(&["linked by LLVM 19", "core for nvptx came with rustc"]);
-    assert!(!home.path("data").exists());
+    assert!(!home.path("data/offload/rust-1.99.0-abc").exists());
 }
 
 #[test]
@@ -66,6 +66,10 @@ fn without_rustup_core_is_built_from_source() {
 #[test]
 fn a_rust_that_is_newer_than_every_llvm_names_the_packages() {
     let home = home(99);
+    offload(&home, "doctor --no-probe")
+        .ok()
+        .says(&["install the tools and lld of LLVM 99"]);
+    home.script("mocks/apt-get", "");
     offload(&home, "doctor --no-probe").ok().says(&[
         "only LLVM 99 or later can read",
         "`apt-get install llvm-99 lld-99`",

@@ -170,6 +170,16 @@ pub(crate) fn in_bare_root(home: &Home, args: &str) -> Command {
         {
             fs::copy(path, home.path(&format!("root{path}"))).unwrap();
         }
+        // Libraries that were built for an older glibc still ask for these parts of it.
+        if let Some(dir) = path.strip_suffix("libc.so.6") {
+            for name in ["libpthread.so.0", "libdl.so.2", "librt.so.1"] {
+                fs::copy(
+                    format!("{dir}{name}"),
+                    home.path(&format!("root{dir}{name}")),
+                )
+                .unwrap();
+            }
+        }
     }
     fs::create_dir_all(home.path("root/tmp")).unwrap();
     // This stands in for the one part of /proc that a program needs to find itself.

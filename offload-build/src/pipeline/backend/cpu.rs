@@ -6,6 +6,7 @@ use crate::pipeline::passes::When;
 use crate::pipeline::{driver, export, host, rust};
 use crate::resolve::{Flags, Language};
 use offload_toolchain::{Arch, Llvm, Result, Tool};
+use std::path::PathBuf;
 
 pub(super) struct Cpu;
 
@@ -151,6 +152,26 @@ value! {
     }
 }
 
+/// A machine with only a C compiler lacks these, and most images use neither.
+fn without_absent_libraries(mut args: Vec<String>) -> Vec<String> {
+    let dirs = Vec::from_iter(
+        args.iter()
+            .filter_map(|arg| arg.strip_prefix("-L"))
+            .map(PathBuf::from),
+    );
+    for name in ["stdc++", "atomic"] {
+        let has = |dir: &PathBuf| {
+            ["so", "a"]
+                .iter()
+                .any(|kind| dir.join(format!("lib{name}.{kind}")).exists())
+        };
+        if !dirs.iter().any(has) {
+            args.retain(|arg| arg.strip_prefix("-l") != Some(name));
+        }
+    }
+    args
+}
+
 impl Link {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         // With only the entries exported, everything else can be inlined and dropped.
@@ -165,7 +186,7 @@ impl Link {
             .lld
             .clone()
             .arg(format!("--version-script={}", *script));
-        for arg in job.load_words(&self.arguments)? {
+        for arg in without_absent_libraries(job.load_words(&self.arguments)?) {
             lld = if arg == driver::PLACEHOLDER {
                 lld.args(&self.objects)
             } else {
