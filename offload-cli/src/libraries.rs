@@ -5,7 +5,7 @@ use object::Endianness;
 use object::elf::{DT_NEEDED, DT_RPATH, DT_RUNPATH, DynamicTag, FileHeader64};
 use object::read::elf::{Dyn, FileHeader};
 use offload_toolchain::{Diagnostic, Llvm, Result};
-use std::collections::BTreeMap;
+use std::collections::btree_map::{BTreeMap, Entry};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -66,9 +66,9 @@ fn search(file: &Path, llvm: &Llvm, places: &mut Places) -> Result<()> {
         });
     let dirs = Vec::from_iter(own.chain(llvm.system_library_dirs()));
     for name in needed(&elf) {
-        if !places.contains_key(&name) {
-            let path = (dirs.iter().map(|dir| dir.join(&name))).find(|path| path.is_file());
-            places.insert(name, path.clone());
+        if let Entry::Vacant(place) = places.entry(name) {
+            let path = (dirs.iter().map(|dir| dir.join(place.key()))).find(|path| path.is_file());
+            place.insert(path.clone());
             path.map_or(Ok(()), |path| search(&path, llvm, places))?;
         }
     }

@@ -26,14 +26,26 @@ pub fn packages(major: u32, runtime_package: String) -> Vec<String> {
 /// The Debian package that has libomptarget. Releases differ in where they keep LLVM 19's.
 pub fn runtime_package(major: u32) -> String {
     let own = format!("liboffload-{major}-dev");
-    let is_known = || {
-        tool::output(Path::new("apt-cache"), &["pkgnames", &own])
-            .is_ok_and(|names| names.trim() == own)
-    };
-    match major > Llvm::BASELINE || is_known() {
+    match major > Llvm::BASELINE || known_packages(&own).contains(&own) {
         true => own,
         false => format!("libomp-{major}-dev"),
     }
+}
+
+/// The Debian package that has AMD's device libraries. Newer releases have them only for some LLVMs.
+pub fn rocm_package(major: u32) -> Option<String> {
+    let plain = "rocm-device-libs".to_owned();
+    let (own, known) = (format!("{plain}-{major}"), known_packages(&plain));
+    if known.contains(&own) {
+        return Some(own);
+    }
+    // There may be no package lists yet.
+    (known.is_empty() || known.contains(&plain)).then_some(plain)
+}
+
+fn known_packages(start: &str) -> Vec<String> {
+    let names = tool::output(Path::new("apt-cache"), &["pkgnames", start]).unwrap_or_default();
+    names.lines().map(str::to_owned).collect()
 }
 
 /// How to build with the portable toolchain.

@@ -3,7 +3,9 @@
 use super::plan::Missing;
 use super::system::System;
 use super::{portable, rust};
-use offload_toolchain::{Arch, Backend, Cuda, Host, Llvm, Result, Rocm, Rustc, env, wanted_gpus};
+use offload_toolchain::{
+    Arch, Backend, Cuda, Host, Llvm, Result, Rocm, Rustc, advice, env, wanted_gpus,
+};
 
 /// What a machine should have.
 #[derive(Debug, Default)]
@@ -123,18 +125,7 @@ impl<'a> Survey<'a> {
             }
             missing.cuda |= needs.cuda && self.lacks_cuda(&llvm)?;
             if needs.amd {
-                // Debian's libraries know no current card.
-                let is_debians = source != Source::Portable && system.can_install();
-                let in_data_folder = Rocm::setup_prefix().is_some_and(|prefix| prefix.is_dir());
-                match llvm.as_ref().map(|llvm| self.rocm(llvm)) {
-                    _ if source == Source::Portable => missing.rocm |= !in_data_folder,
-                    Ok(Ok(_)) => {}
-                    _ if is_debians && !system.installed.contains(AMD_PACKAGE) => {
-                        missing.packages.push(AMD_PACKAGE.to_owned());
-                    }
-                    Err(_) if system.installed.contains(AMD_PACKAGE) => {}
-                    _ => missing.rocm |= !in_data_folder,
-                }
+                self.add_rocm(source, &llvm, system, &mut missing);
             }
             if needs.rust && (!has_portable || !needs.llvm.is_empty()) {
                 missing.packages.extend(rust::reader_packages(&llvm)?);
@@ -144,6 +135,25 @@ impl<'a> Survey<'a> {
             missing.rust = rust::Missing::find(needs.cuda, needs.amd)?;
         }
         Ok(missing)
+    }
+
+    fn add_rocm(&self, source: Source, llvm: &Result<Llvm>, system: &System, to: &mut Missing) {
+        // Debian 12's libraries know no current card, so the portable toolchain gets its own.
+        let major = match (source, llvm) {
+            (Source::Portable, _) => None,
+            (_, Ok(llvm)) if self.rocm(llvm).is_ok() => return,
+            (_, Ok(llvm)) => Some(llvm.version.major),
+            (Source::System(major), _) => Some(major),
+            (Source::Chosen, _) => None,
+        };
+        let package = major.filter(|_| system.has_apt);
+        match package.and_then(advice::rocm_package) {
+            Some(package) if system.installed.contains(&package) && llvm.is_err() => {}
+            Some(package) if system.can_install() && !system.installed.contains(&package) => {
+                to.packages.push(package);
+            }
+            _ => to.rocm |= !Rocm::setup_prefix().is_some_and(|prefix| prefix.is_dir()),
+        }
     }
 
     fn lacks_cuda(&self, llvm: &Result<Llvm>) -> Result<bool> {
@@ -190,5 +200,3 @@ impl<'a> Survey<'a> {
         Ok(())
     }
 }
-
-const AMD_PACKAGE: &str = "rocm-device-libs";

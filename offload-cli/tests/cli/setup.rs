@@ -100,6 +100,22 @@ fn installs_the_missing_packages_and_checks_the_result() {
 }
 
 #[test]
+fn asks_apt_only_for_amd_libraries_that_it_has() {
+    let home = Home::new();
+    for (known, step) in [
+        ("", "liboffload-99-dev rocm-device-libs`"),
+        ("rocm-device-libs", "liboffload-99-dev rocm-device-libs`"),
+        ("rocm-device-libs-99", "rocm-device-libs-99`"),
+        ("rocm-device-libs-98", "conda-forge"),
+    ] {
+        home.script("mocks/apt-cache", &format!("printf '%s' '{known}'"));
+        run(&mut mocked(&home, &format!("{ABSENT} --amd --dry-run")))
+            .ok()
+            .says(&[step]);
+    }
+}
+
+#[test]
 fn puts_ptxas_where_builds_find_it_or_leaves_nothing() {
     let home = Home::new();
     // Only for a missing LLVM does setup pass over a CUDA that this machine may have.
