@@ -10,6 +10,7 @@ pub(crate) mod host_info;
 pub(crate) mod large_locals;
 pub(crate) mod loop_variables;
 pub(crate) mod names;
+pub(crate) mod reduction_lines;
 pub(crate) mod reflect;
 pub(crate) mod sanitize;
 pub(crate) mod schedules;

@@ -7,8 +7,8 @@ use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, input
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
 use crate::ir::{
-    clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables, schedules,
-    symbols,
+    clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables, reduction_lines,
+    schedules, symbols,
 };
 use crate::resolve::{Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
@@ -337,7 +337,7 @@ impl CompileForDevice {
         job.write(
             &self.ir,
             if self.is_gpu {
-                gpu_chunks::guard(schedules::drop_simd(ir))
+                reduction_lines::fill(gpu_chunks::guard(schedules::drop_simd(ir)))
             } else {
                 for_libomp(ir)
             },
