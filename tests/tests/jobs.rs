@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 
 /// Logs when it starts and ends. In between it waits a while for `$COMPANY` others to have started.
 const PTXAS: &str = r#"#!/bin/sh
-[ "$1" = --version ] && exec "$REAL_PTXAS" "$@"
+case $1 in --version | --help) exec "$REAL_PTXAS" "$@" ;; esac
 echo start >> "$PTXAS_LOG"
 for _ in $(seq "$PATIENCE"); do
   [ "$(grep -c start "$PTXAS_LOG")" -gt "$COMPANY" ] && break

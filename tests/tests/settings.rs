@@ -119,7 +119,7 @@ fn mistakes_are_errors_with_a_cause_and_a_fix() {
     let real = offload_toolchain::Cuda::find(&llvm(LLVMS[0])).unwrap();
     // One says that it is too new. The other says that it is not, and writes a cubin that is.
     let patched = format!(
-        "[ $1 = --version ] && echo release 12.9 && exit\n{:?} \"$@\" && printf '\\10' | dd of=sm_90/image bs=1 seek=8 conv=notrunc status=none",
+        "[ $1 = --version ] && echo release 12.9 && exit\n[ $1 = --help ] && exec {0:?} $1\n{0:?} \"$@\" && printf '\\10' | dd of=sm_90/image bs=1 seek=8 conv=notrunc status=none",
         real.ptxas
     );
     for (version, body) in [("13", "echo release 13.0, V13.0.48"), ("12", &patched)] {
@@ -153,7 +153,7 @@ fn mistakes_are_errors_with_a_cause_and_a_fix() {
         ("undefined.cpp", &[arch("sm_90")]),
         ("undefined.cpp", &[arch("gfx90a")]),
         ("one-sided.c", &[arch("sm_90")]),
-        ("math.c", &[arch("gfx942")]),
+        ("math.c", &[arch("gfx942"), ("XDG_DATA_HOME", &cuda)]),
         ("good.c", &[("CFLAGS", "-save-temps")]),
         ("good.c", &[arch("sm90,cpu")]),
         ("good.c", &[arch("sm_100")]),
@@ -265,7 +265,7 @@ fn the_toolchain_is_checked_before_anything_is_built() {
         .failed()
         .says(&[
             "LLVM 22 has no OpenMP device runtime for sm_90",
-            "OFFLOAD_LLVM=19",
+            "OFFLOAD_LLVM=portable",
         ]);
 }
 

@@ -184,6 +184,13 @@ impl<'a> Job<'a> {
         })
     }
 
+    /// Whether a linker finds `-lNAME` in `dirs`. No key has the answer, so it may only decide
+    /// whether a step fails.
+    pub(crate) fn has_library<'d>(&self, dirs: impl Iterator<Item = &'d str>, name: &str) -> bool {
+        let files = |dir| ["so", "a"].map(|kind| Path::new(dir).join(format!("lib{name}.{kind}")));
+        dirs.flat_map(files).any(|file| file.exists())
+    }
+
     /// Reports a variable that a tool read. Only a step that always runs may depend on one.
     pub(crate) fn depend_on_variable(&self, name: &str) {
         env::var(name);

@@ -6,7 +6,6 @@ use crate::pipeline::passes::When;
 use crate::pipeline::{driver, export, host, rust};
 use crate::resolve::{Flags, Language};
 use offload_toolchain::{Arch, Llvm, Result, Tool};
-use std::path::PathBuf;
 
 pub(super) struct Cpu;
 
@@ -153,19 +152,9 @@ value! {
 }
 
 /// A machine with only a C compiler lacks these, and most images use neither.
-fn without_absent_libraries(mut args: Vec<String>) -> Vec<String> {
-    let dirs = Vec::from_iter(
-        args.iter()
-            .filter_map(|arg| arg.strip_prefix("-L"))
-            .map(PathBuf::from),
-    );
+fn without_absent_libraries(job: &Job<'_>, mut args: Vec<String>) -> Vec<String> {
     for name in ["stdc++", "atomic"] {
-        let has = |dir: &PathBuf| {
-            ["so", "a"]
-                .iter()
-                .any(|kind| dir.join(format!("lib{name}.{kind}")).exists())
-        };
-        if !dirs.iter().any(has) {
+        if !job.has_library(args.iter().filter_map(|arg| arg.strip_prefix("-L")), name) {
             args.retain(|arg| arg.strip_prefix("-l") != Some(name));
         }
     }
@@ -186,7 +175,7 @@ impl Link {
             .lld
             .clone()
             .arg(format!("--version-script={}", *script));
-        for arg in without_absent_libraries(job.load_words(&self.arguments)?) {
+        for arg in without_absent_libraries(job, job.load_words(&self.arguments)?) {
             lld = if arg == driver::PLACEHOLDER {
                 lld.args(&self.objects)
             } else {
