@@ -9,6 +9,7 @@ const EMPTY_IMAGE: &str = "empty.so";
 const CUDA_FRONT: &str = "cuda-front.so";
 const HSA_ALIAS: &str = "hsa-alias.so";
 const OMP_ALIAS: &str = "omp-alias.so";
+const WRAPPERS: &str = "wrappers.so";
 const SANITIZER: &str = "sanitizer.so";
 /// Its number is that of `sanitizer/interface.rs`.
 const SANITIZER_NAME: &str = "liboffload-sanitizer.so.1";
@@ -24,7 +25,7 @@ fn run() -> Result<()> {
     let llvm = (!cargo::on_docs_rs()).then(choose_llvm).transpose()?;
     match &llvm {
         Some(llvm) => link_libraries(llvm, &out_dir)?,
-        None => [EMPTY_IMAGE, CUDA_FRONT, HSA_ALIAS, OMP_ALIAS]
+        None => [EMPTY_IMAGE, CUDA_FRONT, HSA_ALIAS, OMP_ALIAS, WRAPPERS]
             .iter()
             .try_for_each(|name| write(&out_dir.join(name), ""))?,
     }
@@ -79,6 +80,11 @@ fn link_libraries(llvm: &Llvm, out_dir: &Path) -> Result<()> {
         "-Wl,-soname,libomp.so,--no-as-needed",
         cargo::path_text(&llvm.libomp)?,
     ])?;
+    write(
+        &out_dir.join("wrappers.cpp"),
+        include_str!("src/loader/repairs/wrappers.cpp"),
+    )?;
+    link(&["-o", WRAPPERS, "-fno-exceptions", "wrappers.cpp"])?;
     // A stub lends a driver's versioned name to the library that depends on it.
     let in_front_of = |name: &str, output: &str, sources: &[&str]| {
         link(&["-o", "stub.so", &format!("-Wl,-soname,{name}.1")])?;

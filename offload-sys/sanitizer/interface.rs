@@ -3,7 +3,7 @@
 //! Loaders of several releases may share one sanitizer, so a change here needs a new number in the
 //! library's name, which the build script gives.
 
-use std::ffi::{c_char, c_void};
+use std::ffi::{c_char, c_int, c_void};
 
 /// One item of a construct's map list.
 #[repr(C)]
@@ -76,3 +76,28 @@ pub(crate) struct Interface {
     /// device, on the host, and in the map list. A host address of 0 says that its data is spoilt.
     pub(crate) set_twin: extern "C" fn(usize, usize, usize, usize),
 }
+
+/// What a tool hears where libomptarget has no OMPT. `wrappers.cpp` and the profiler's `recorder.c`
+/// have the same numbers.
+#[derive(Clone, Copy)]
+#[repr(C)]
+#[allow(dead_code, reason = "the sanitizer makes none")]
+pub(crate) enum Event {
+    /// On `cpu`, for the host's data at `from`.
+    Allocate = 1,
+    ToDevice,
+    FromDevice,
+    BetweenDevices,
+    Kernel,
+    RegionEnd,
+    /// `from` and `to` are the numbers of the devices in this thread's next call.
+    Devices,
+}
+
+/// The endpoint before an event, as in OMPT.
+pub(crate) const BEGIN: c_int = 1;
+
+/// The type of a tool's `offload_listener`.
+#[allow(dead_code, reason = "only the loader names it")]
+pub(crate) type Listener =
+    extern "C" fn(event: Event, endpoint: c_int, from: usize, to: usize, bytes: usize);

@@ -1,5 +1,6 @@
 //! Hears from the runtime, through OMPT, of each allocation and copy on a `cpu` device.
 
+use crate::interface::{BEGIN, Event};
 use crate::launch::with;
 use crate::memory::{self, Source};
 use crate::owner::Owner;
@@ -16,7 +17,6 @@ const ON_PARALLEL_BEGIN: c_int = 3;
 const ON_PARALLEL_END: c_int = 4;
 const ON_IMPLICIT_TASK: c_int = 7;
 const ON_DATA_OPERATION: c_int = 34;
-const BEGIN: c_int = 1;
 const ALLOCATE: c_int = 1;
 const TO_DEVICE: c_int = 2;
 const FROM_DEVICE: c_int = 3;
@@ -120,17 +120,40 @@ extern "C" fn on_data_operation(
     bytes: usize,
 ) {
     let is_cpu = usize::try_from(to_device).is_ok_and(|id| id >= FIRST_CPU.load(Ordering::Relaxed));
-    with(|launch| match (kind & !ASYNC, endpoint) {
-        (ALLOCATE, BEGIN) => launch.allocating = (is_cpu && bytes > 0).then_some((from, bytes)),
-        (ALLOCATE, _) if launch.allocating.take().is_some() => reports::give_up(
-            "this libomptarget does not take device memory from `malloc`",
-            "run without OFFLOAD_SANITIZE, or with another LLVM",
-        ),
-        (TO_DEVICE | FROM_DEVICE, BEGIN) => {
-            REFUSED.set((!launch.transfer(to, from, bytes)).then_some([to, from, bytes]));
+    let event = match kind & !ASYNC {
+        ALLOCATE if is_cpu => Event::Allocate,
+        TO_DEVICE => Event::ToDevice,
+        FROM_DEVICE => Event::FromDevice,
+        _ => return,
+    };
+    offload_listener(event, endpoint, from, to, bytes);
+}
+
+/// Where libomptarget has no OMPT, the loader has this called directly.
+#[unsafe(no_mangle)]
+extern "C" fn offload_listener(
+    event: Event,
+    endpoint: c_int,
+    from: usize,
+    to: usize,
+    bytes: usize,
+) {
+    match (event, endpoint) {
+        (Event::Allocate, BEGIN) => {
+            with(|launch| launch.allocating = (bytes > 0).then_some((from, bytes)));
+        }
+        (Event::Allocate, _) if with(|launch| launch.allocating.take()).is_some() => {
+            reports::give_up(
+                "this libomptarget does not take device memory from `malloc`",
+                "run without OFFLOAD_SANITIZE, or with another LLVM",
+            )
+        }
+        (Event::ToDevice | Event::FromDevice, BEGIN) => {
+            let is_allowed = with(|launch| launch.transfer(to, from, bytes));
+            REFUSED.set((!is_allowed).then_some([to, from, bytes]));
         }
         _ => {}
-    });
+    }
 }
 
 /// libomptarget's `malloc`.

@@ -61,6 +61,8 @@ pub fn search_path() -> Vec<PathBuf> {
 pub fn data_dir() -> Option<PathBuf> {
     let base = untracked("XDG_DATA_HOME")
         .map(PathBuf::from)
+        // As its standard says. Each build script runs in another folder.
+        .filter(|dir| dir.is_absolute())
         .or_else(|| Some(std::env::home_dir()?.join(".local/share")))?;
     Some(base.join("offload"))
 }

@@ -222,6 +222,7 @@ impl Llvm {
                 self.lib_dir().display()
             ),
             true => "run `cargo offload setup --portable`".to_owned(),
+            false if !advice::has_apt() => format!("install LLVM {major}'s libomptarget"),
             false => format!(
                 "install LLVM {major}'s libomptarget, as `cargo offload setup --llvm {major}` does"
             ),

@@ -91,7 +91,9 @@ fn chars_and_structs_follow_the_target() {
 #[test]
 fn the_sanitizer_finds_a_race() {
     let project = shapes("aarch64-sanitized").sanitized();
-    assert_eq!(project.run(&[]).ok().stderr, "");
+    for project in [&project.portable(), &project] {
+        assert_eq!(project.run(&[]).ok().stderr, "");
+    }
     let racy = SHAPES
         .replace("target map", "target parallel for map")
         .replace("out[i] =", "out[0] = out[i] =");

@@ -25,21 +25,26 @@ pub(super) fn checks(llvm: &Llvm, gpus: &Gpus) -> Vec<Check> {
             device_runtime(llvm, backend, &wanted),
         ));
     }
-    let cuda = Cuda::find(llvm).map(
-        |Cuda {
-             ptxas,
-             version,
-             origin,
-             ..
-         }| {
-            format!(
-                "{} ({}.{}, found through {origin})",
-                ptxas.display(),
-                version.major,
-                version.minor
-            )
-        },
-    );
+    let is_built = |arch: &&Arch| arch.backend() == Backend::Nvidia && llvm.serves(**arch);
+    let cuda = (wanted.iter().filter(is_built))
+        .fold(Cuda::find(llvm), |found, arch| {
+            found.and_then(|_| Cuda::find_for(llvm, *arch))
+        })
+        .map(
+            |Cuda {
+                 ptxas,
+                 version,
+                 origin,
+                 ..
+             }| {
+                format!(
+                    "{} ({}.{}, found through {origin})",
+                    ptxas.display(),
+                    version.major,
+                    version.minor
+                )
+            },
+        );
     checks.push(finding(
         "CUDA",
         is_needed(Backend::Nvidia) || env::var("OFFLOAD_CUDA").is_some(),

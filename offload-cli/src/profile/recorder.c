@@ -18,7 +18,7 @@
 #include <unistd.h>
 
 enum { ON_TARGET = 33, ON_DATA_OPERATION = 34, ON_SUBMIT = 35 };
-enum { BEGIN = 1 };
+enum { BEGIN = 1, END };
 enum { TO_DEVICE = 2, FROM_DEVICE = 3, ASYNC = 16 };
 
 typedef void (*Function)(void);
@@ -101,28 +101,52 @@ static void on_submit(int endpoint, void *target, uint64_t *id, unsigned teams) 
   region.has_launched = 1;
 }
 
+static void on_copy(const char *kind, int endpoint, int device, size_t bytes, const void *address) {
+  if (endpoint == BEGIN) {
+    copy_start = now();
+    return;
+  }
+  record(kind, device, copy_start, now() - copy_start, bytes, address, "");
+  region.last_activity = now();
+}
+
 static void on_data_operation(int endpoint, void *target_task, void *target, uint64_t *id, int kind,
                               void *from, int from_device, void *to, int to_device, size_t bytes,
                               const void *caller) {
   (void)target_task, (void)target, (void)id, (void)caller;
   kind &= ~ASYNC;
-  if (endpoint == BEGIN) {
-    copy_start = now();
-    return;
-  }
-  uint64_t duration = now() - copy_start;
   if (kind == TO_DEVICE)
-    record("to-device", to_device, copy_start, duration, bytes, from, "");
+    on_copy("to-device", endpoint, to_device, bytes, from);
   else if (kind == FROM_DEVICE && to_device == host_device(__builtin_return_address(0)))
-    record("from-device", from_device, copy_start, duration, bytes, to, "");
+    on_copy("from-device", endpoint, from_device, bytes, to);
   else if (kind == FROM_DEVICE)
-    record("between-devices", to_device, copy_start, duration, bytes, from, "");
-  region.last_activity = now();
+    on_copy("between-devices", endpoint, to_device, bytes, from);
+  else if (endpoint != BEGIN)
+    region.last_activity = now();
+}
+
+// Where libomptarget has no OMPT, offload's loader has this called instead. The events are those of
+// offload-sys's sanitizer/interface.rs.
+void offload_listener(int event, int endpoint, uintptr_t from, uintptr_t to, size_t bytes) {
+  enum { BETWEEN_DEVICES = 4, KERNEL, REGION_END, DEVICES };
+  static _Thread_local int from_device, to_device;
+  if (event == DEVICES)
+    from_device = from, to_device = to;
+  else if (event == KERNEL)
+    on_submit(endpoint, NULL, NULL, 0);
+  else if (event == REGION_END)
+    on_target(0, END, to_device, NULL, NULL, NULL, NULL);
+  else if (event == TO_DEVICE)
+    on_copy("to-device", endpoint, to_device, bytes, (void *)from);
+  else if (event == FROM_DEVICE)
+    on_copy("from-device", endpoint, from_device, bytes, (void *)to);
+  else if (event == BETWEEN_DEVICES)
+    on_copy("between-devices", endpoint, to_device, bytes, (void *)from);
 }
 
 static int initialize(Function (*lookup)(const char *), int initial_device, void *data) {
   (void)initial_device, (void)data;
-  // Lets the loader see offload_profiler_launch.
+  // Lets the loader see offload_profiler_launch and offload_listener.
   reopen((void *)initialize, RTLD_GLOBAL);
   int (*subscribe)(int, Function) = (int (*)(int, Function))lookup("ompt_set_callback");
   subscribe(ON_TARGET, (Function)on_target);

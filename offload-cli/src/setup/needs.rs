@@ -187,6 +187,9 @@ impl<'a> Survey<'a> {
     pub(super) fn verify(&self) -> Result<()> {
         for &source in &self.sources {
             let llvm = self.find(source)?;
+            if source == Source::Chosen {
+                (self.gpus.iter()).try_for_each(|arch| llvm.device_runtime(*arch).map(drop))?;
+            }
             if self.needs.cuda {
                 self.cuda(&llvm)?;
             }

@@ -27,10 +27,10 @@ pub(super) struct System {
 impl System {
     pub(super) fn detect() -> Self {
         // SAFETY: `geteuid` has no preconditions.
-        let privilege = match (unsafe { libc::geteuid() }, which::which("sudo").ok()) {
-            (0, _) => Privilege::Root,
-            (_, Some(_)) => Privilege::Sudo,
-            (_, None) => Privilege::None,
+        let privilege = match unsafe { libc::geteuid() } {
+            0 => Privilege::Root,
+            _ if may_use_sudo() => Privilege::Sudo,
+            _ => Privilege::None,
         };
         let listing = process::output(
             Command::new("dpkg-query")
@@ -56,4 +56,11 @@ impl System {
     pub(super) fn can_install(&self) -> bool {
         self.has_apt && self.privilege != Privilege::None
     }
+}
+
+/// A shared machine has `sudo`, and refuses most users. It says so without asking for a password.
+fn may_use_sudo() -> bool {
+    let mut sudo = Command::new("sudo");
+    let answer = sudo.args(["-n", "-v"]).env("LC_ALL", "C").output();
+    answer.is_ok_and(|answer| !String::from_utf8_lossy(&answer.stderr).contains("may not run sudo"))
 }

@@ -83,8 +83,12 @@ fn counts_are_exact_on_every_llvm_and_on_a_gpu() {
         .write("counted.c", KERNELS)
         .write("src/main.rs", MAIN);
     project.build_script(r#"Build::new().file("counted.c").compile("counted");"#);
-    for (major, archs) in LLVMS.into_iter().zip(["sm_90,cpu", "cpu"]) {
-        let project = project.llvm(major).env("OFFLOAD_ARCH", archs);
+    for (project, archs) in [
+        (project.llvm(LLVMS[0]), "sm_90,cpu"),
+        (project.llvm(LLVMS[1]), "cpu"),
+        (project.portable(), "sm_90,cpu"),
+    ] {
+        let project = project.env("OFFLOAD_ARCH", archs);
         project.build().ok();
         let mut profile = home.offload("profile --json --trace trace.json --");
         profile.arg(project.artifact("cli-counted"));

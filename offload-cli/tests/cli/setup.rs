@@ -100,6 +100,14 @@ fn installs_the_missing_packages_and_checks_the_result() {
 }
 
 #[test]
+fn an_llvm_that_lacks_a_wanted_gpu_is_not_called_ready() {
+    let home = Home::new();
+    run(mocked(&home, "--dry-run").env("OFFLOAD_ARCH", "sm_120"))
+        .failed()
+        .says(&["LLVM 19 does not support sm_120", "setup --portable"]);
+}
+
+#[test]
 fn asks_apt_only_for_amd_libraries_that_it_has() {
     let home = Home::new();
     for (known, step) in [

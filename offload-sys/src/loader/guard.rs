@@ -6,6 +6,7 @@ use super::mappers::Mapper;
 use super::observer::{Admitted, MapEvent, Purpose};
 use super::refusal::{self, refuse};
 use super::sanitizer::Watch;
+use super::sanitizer::interface::Event;
 use super::{Library, Problem, Runtime, Slot, environment, runtime};
 use std::ffi::c_void;
 use std::ptr;
@@ -155,7 +156,10 @@ pub(super) unsafe extern "C" fn launch(
         let go = || {
             super::profiler::announce_launch(library, region);
             runtime.on_devices(&[id], |_| {
-                (runtime.internals.launch)(location, id as i64, teams, threads, region, args)
+                let launch = runtime.internals.launch;
+                let status = launch(location, id as i64, teams, threads, region, args);
+                super::repairs::tell_tool(Event::RegionEnd, 0, 0);
+                status
             })
         };
         let is_skipped = refusal::skips_kernel();

@@ -47,6 +47,7 @@ use devices::FirstUse;
 use offload_gpu::Vendor;
 use open::Internals;
 use process::Process;
+use sanitizer::interface::Event;
 use std::ffi::c_int;
 use std::sync::OnceLock;
 use survey::Survey;
@@ -105,6 +106,7 @@ impl Runtime {
         repairs::install(&internals, had_libomp);
         // SAFETY: it only reads a setting.
         let disabled = unsafe { (internals.target_offload_policy)() } == open::POLICY_DISABLED;
+        repairs::serve_tools(&internals)?;
         let mut runtime = Self {
             api,
             internals,
@@ -140,8 +142,9 @@ impl Runtime {
         context.map_or(Ok(()), |context| context.prepare(self.process))
     }
 
-    /// Makes a call that works on these devices, of which the host may be one. A failure of their
-    /// driver is the error, where the runtime would drop it or abort.
+    /// Makes a call that works on these devices, of which the host may be one, and a copy's target the
+    /// first. A failure of their driver is the error,
+    /// where the runtime would drop it or abort.
     pub fn on_devices<T>(&self, ids: &[usize], call: impl FnOnce(&Api) -> T) -> Result<T, Problem> {
         let (mut call, mut value) = (Some(call), None);
         self.watch(ids, &mut |api| value = call.take().map(|call| call(api)))?;
@@ -150,6 +153,9 @@ impl Runtime {
 
     /// It is not generic, so that it is compiled once and not for each call.
     fn watch(&self, ids: &[usize], call: &mut dyn FnMut(&Api)) -> Result<(), Problem> {
+        if let (Some(to), Some(from)) = (ids.first(), ids.last()) {
+            repairs::tell_tool(Event::Devices, *from, *to);
+        }
         let contexts = ids.iter().filter_map(|id| self.contexts.get(*id)?.as_ref());
         cuda::watch(self.process, contexts, || call(&self.api()))
     }

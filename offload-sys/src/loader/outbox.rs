@@ -21,6 +21,8 @@ const PAUSE: Duration = Duration::from_millis(2);
 
 #[repr(C)]
 struct Ring {
+    /// Like `reserved`, with the words that are being asked for and may not fit.
+    claimed: AtomicU64,
     /// How many words the GPUs have taken so far.
     reserved: AtomicU64,
     read: AtomicU64,
@@ -67,10 +69,15 @@ fn address() -> Option<usize> {
 }
 
 fn open() -> Result<usize, String> {
+    static OWNER: OnceLock<u32> = OnceLock::new();
     extern "C" fn close() {
-        deliver();
-        *lock() = None;
+        // A forked child has neither the ring nor the thread that may hold the lock.
+        if OWNER.get() == Some(&std::process::id()) {
+            deliver();
+            *lock() = None;
+        }
     }
+    OWNER.get_or_init(std::process::id);
     let memory = offload_gpu::share_with_amd_gpus(size_of::<Ring>());
     let ring = memory.map_err(|obstacle| obstacle.message)?.cast::<Ring>();
     // SAFETY: the memory is aligned, large enough and never freed, and zeros are an empty ring.
@@ -102,6 +109,7 @@ pub(super) fn deliver() {
         ring.read.load(Ordering::Relaxed),
         ring.reserved.load(Ordering::Relaxed),
     );
+    let first = start;
     while start < last
         && let header @ 1.. = word(start).swap(0, Ordering::Acquire)
     {
@@ -121,6 +129,10 @@ pub(super) fn deliver() {
         }
         ring.read.store(end, Ordering::Release);
         start = end;
+    }
+    if start != first {
+        // SAFETY: it is C's stream. A GPU's fault would end the program without flushing it.
+        unsafe { libc::fflush(stdout) };
     }
     if let lost @ 1.. = ring.lost.swap(0, Ordering::Relaxed) {
         say(format_args!(

@@ -1,7 +1,7 @@
 //! Loads the sanitizer, if the build has one, and tells it what the program does on `cpu` devices.
 
 #[path = "../../sanitizer/interface.rs"]
-mod interface;
+pub(super) mod interface;
 
 use super::built::HAS_SANITIZER;
 use super::map_list::Section;

@@ -160,7 +160,13 @@ fn the_fractal_is_what_the_host_draws() {
     let project = example("fractal", &format!("{PNG}shade = {{ path = \"shade\" }}"));
     let shade = "[package]\nname = \"shade\"\nversion = \"0.1.0\"\nedition = \"2024\"\n";
     project.write("shade/Cargo.toml", shade);
-    FakeGpus::h100()
-        .compute(project.cargo("test").arg("--bin=fractal"))
-        .says(&["the_device_draws_what_the_host_does ... ok"]);
+    let blackwell = project.portable().env("OFFLOAD_ARCH", "sm_120");
+    for (project, gpu) in [
+        (project, "Hopper:90:1024"),
+        (blackwell, "Blackwell:120:1024"),
+    ] {
+        FakeGpus::new(gpu)
+            .compute(project.cargo("test").arg("--bin=fractal"))
+            .says(&["the_device_draws_what_the_host_does ... ok"]);
+    }
 }

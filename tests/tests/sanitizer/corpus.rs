@@ -104,14 +104,13 @@ fn is_as_expected(case: &Case, outcome: &Outcome) -> bool {
 fn check(folder: &str) {
     let (cases, mut wrong) = (cases(folder), Vec::new());
     let project = project(folder, &cases);
-    for (llvm, flags) in LLVMS
-        .into_iter()
-        .flat_map(|llvm| [(llvm, "-g"), (llvm, "-O2 -g0")])
-    {
-        let project = project
-            .llvm(llvm)
-            .env("CFLAGS", flags)
-            .env("CXXFLAGS", flags);
+    for (llvm, project, flags) in [
+        ("19", project.llvm(LLVMS[0]), "-g"),
+        ("19", project.llvm(LLVMS[0]), "-O2 -g0"),
+        ("22", project.llvm(LLVMS[1]), "-O2 -g0"),
+        ("22, without OMPT", project.portable(), "-g"),
+    ] {
+        let project = project.env("CFLAGS", flags).env("CXXFLAGS", flags);
         project.build().ok();
         for case in &cases {
             let outcome = run(project

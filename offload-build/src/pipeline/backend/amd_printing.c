@@ -9,7 +9,7 @@
 enum { WORDS = 1 << 19, TO_STDERR = 1 << 30, IS_TEXT = 1 << 8 };
 
 typedef struct {
-  uint64_t reserved, read, lost, words[WORDS];
+  uint64_t claimed, reserved, read, lost, words[WORDS];
 } Ring;
 
 // The loader finds the mark in the image, and writes the address before the image is loaded. It
@@ -98,19 +98,18 @@ static void put_pieces(Writer *to, const char *start, Arguments arguments) {
   }
 }
 
-// Takes room for what has been counted. It never waits, since a lane that waits stops its neighbours.
+// Takes room for what has been counted. It never waits or retries, since a lane that waits stops its
+// neighbours, and every lane of the GPU may be here at once.
 static bool reserve(Writer *to) {
   Ring *ring = to->ring = __offload_outbox.ring;
-  if (!ring) return false;
-  uint64_t size = to->count + 1, at = __atomic_load_n(&ring->reserved, __ATOMIC_RELAXED);
-  do {
-    if ((int64_t)(at + size - __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE)) > WORDS) {
-      __atomic_fetch_add(&ring->lost, 1, __ATOMIC_RELAXED);
-      return false;
-    }
-  } while (!__atomic_compare_exchange_n(&ring->reserved, &at, at + size, true, __ATOMIC_RELAXED,
-                                        __ATOMIC_RELAXED));
-  to->at = at + 1, to->end = at + size;
+  uint64_t size = to->count + 1;
+  uint64_t end = __atomic_add_fetch(&ring->claimed, size, __ATOMIC_ACQ_REL);
+  if ((int64_t)(end - __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE)) > WORDS) {
+    __atomic_fetch_sub(&ring->claimed, size, __ATOMIC_RELAXED);
+    return false;
+  }
+  to->end = __atomic_add_fetch(&ring->reserved, size, __ATOMIC_ACQ_REL);
+  to->at = to->end - to->count;
   return true;
 }
 
@@ -119,12 +118,16 @@ static void send(Writer *to, uint64_t size, uint64_t stream) {
 }
 
 __attribute__((noinline, cold)) static int print(const char *format, Arguments arguments) {
+  if (!__offload_outbox.ring) return -1;
   Writer to = {0};
   Arguments again;
   COPY(again, arguments);
   put_pieces(&to, format, arguments);
   uint64_t size = to.count + 1;
-  if (!reserve(&to)) return -1;
+  if (!reserve(&to)) {
+    __atomic_fetch_add(&to.ring->lost, 1, __ATOMIC_RELAXED);
+    return -1;
+  }
   put_pieces(&to, format, again);
   send(&to, size, 0);
   return 0;
@@ -157,12 +160,14 @@ __attribute__((noinline, cold, noreturn)) void __assert_fail(const char *test, c
   Writer to = {0};
   put_failure(&to, test, file, line, function);
   uint64_t size = to.count + 1;
-  if (reserve(&to)) {
-    put_failure(&to, test, file, line, function);
-    send(&to, size, TO_STDERR);
-    // The trap ends the program, so the host gets some seconds to print first.
-    for (int i = 0; i < 1 << 20 && __atomic_load_n(&to.ring->read, __ATOMIC_ACQUIRE) < to.end; i++)
-      __builtin_amdgcn_s_sleep(100);
+  // The trap ends the program, so the host gets some seconds to make room, and to print.
+  for (int i = 0; i < 1 << 20 && __offload_outbox.ring; i++) {
+    if (!to.end && reserve(&to)) {
+      put_failure(&to, test, file, line, function);
+      send(&to, size, TO_STDERR);
+    }
+    if (to.end && __atomic_load_n(&to.ring->read, __ATOMIC_ACQUIRE) >= to.end) break;
+    __builtin_amdgcn_s_sleep(100);
   }
   __builtin_trap();
 }

@@ -3,6 +3,7 @@
 use crate::loader::modules;
 use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
+use std::path::{Path, PathBuf};
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut};
 use std::sync::atomic::{AtomicPtr, Ordering};
 
@@ -29,6 +30,7 @@ struct Relocation {
 
 /// The tables of a library that is never unloaded.
 pub(super) struct Linkage {
+    path: PathBuf,
     base: usize,
     /// Pairs of a tag and a value.
     dynamic: &'static [[usize; 2]],
@@ -46,6 +48,7 @@ impl Linkage {
             {
                 let sealed = module.segments(libc::PT_GNU_RELRO).next();
                 found = Some(Self {
+                    path: module.path().to_owned(),
                     base: module.base(),
                     // SAFETY: the segment is loaded, and has these entries.
                     dynamic: unsafe { table(dynamic, size) },
@@ -59,6 +62,23 @@ impl Linkage {
     /// Whether the library has this function.
     pub(super) fn has(&self, function: *const c_void) -> bool {
         Self::of(function).is_some_and(|other| other.base == self.base)
+    }
+
+    pub(super) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// Where an address in its file has been loaded.
+    pub(super) fn loaded(&self, address: usize) -> usize {
+        self.base + address
+    }
+
+    /// # Safety
+    ///
+    /// Its file has a table of addresses at `place`.
+    pub(super) unsafe fn slots_at(&self, place: &Range<usize>) -> &'static [Slot] {
+        // SAFETY: the caller's promise.
+        unsafe { table(self.loaded(place.start), place.len()) }
     }
 
     fn value(&self, tag: usize) -> usize {

@@ -1,6 +1,6 @@
 //! Repairs faults that no way of calling libomp and libomptarget avoids.
 //!
-//! Each repair replaces a few of the C library's functions, for one of those two libraries alone.
+//! Each repair replaces a few functions, for one of those two libraries alone.
 //! No code is changed, only the addresses that the dynamic linker gave it.
 
 mod blank_variables;
@@ -9,12 +9,14 @@ mod ended_threads;
 mod exit;
 mod image_files;
 mod linkage;
+mod missing_ompt;
 
 pub(super) use disassociation::holding_deletions;
 pub(super) use image_files::remove_at_exit as remove_image_files_at_exit;
+pub(super) use missing_ompt::tell as tell_tool;
 
 use super::open::Internals;
-use super::{Sanitizer, process};
+use super::{Problem, Sanitizer, process};
 use linkage::Linkage;
 
 /// Called under the exclusive lock, before this loader first uses the runtime.
@@ -40,4 +42,9 @@ pub(super) fn install(internals: &Internals, had_libomp: bool) {
         blank_variables::install(&libomptarget);
         image_files::install(&libomptarget);
     }
+}
+
+/// Called under the exclusive lock, once libomp has started.
+pub(super) fn serve_tools(internals: &Internals) -> Result<(), Problem> {
+    Linkage::of(internals.register as _).map_or(Ok(()), |it| missing_ompt::install(&it))
 }

@@ -75,9 +75,12 @@ pub(super) fn by_lane(
     kind: Type,
     formula: impl Fn(u64, u64, u64) -> u64,
 ) -> impl Fn(u64, u64, u64) -> u64 {
-    let is_packed = matches!(kind, Type::Packed(_));
+    let (is_packed, half) = (matches!(kind, Type::Packed(_)), kind.bits() / 2);
+    let low = move |bits: u64| bits & ((1 << half) - 1);
     move |a, b, c| match is_packed {
-        true => formula(a, b, c) & 0xffff | formula(a >> 16, b >> 16, c >> 16) << 16,
+        true => {
+            low(formula(low(a), low(b), low(c))) | formula(a >> half, b >> half, c >> half) << half
+        }
         false => formula(a, b, c),
     }
 }
@@ -140,9 +143,9 @@ impl Decoder<'_, '_, '_> {
                     }
                 };
             }
-            match treatment.format {
-                Format::F32 => return native!(single, single_bits),
-                Format::F64 => return native!(f64::from_bits, f64::to_bits),
+            match kind {
+                Type::Float(Format::F32) => return native!(single, single_bits),
+                Type::Float(Format::F64) => return native!(f64::from_bits, f64::to_bits),
                 _ => {}
             }
         }

@@ -9,7 +9,7 @@ pub(super) enum Type {
     /// Signed, unsigned or plain bits.
     Integer(Integer),
     Float(Format),
-    /// Two 16-bit floats.
+    /// Two floats.
     Packed(Format),
 }
 
@@ -23,6 +23,7 @@ impl Type {
             "bf16" => Self::Float(Format::BF16),
             "f32" => Self::Float(Format::F32),
             "f64" => Self::Float(Format::F64),
+            "f32x2" => Self::Packed(Format::F32),
             "f16x2" => Self::Packed(Format::F16),
             "bf16x2" => Self::Packed(Format::BF16),
             _ => match name.split_at_checked(1)? {
@@ -39,7 +40,7 @@ impl Type {
             Self::Predicate => 1,
             Self::Integer(integer) => integer.bits,
             Self::Float(format) => format.bits(),
-            Self::Packed(_) => 32,
+            Self::Packed(format) => 2 * format.bits(),
         }
     }
 
