@@ -157,7 +157,8 @@ fn has_printing(dir: &Path) -> bool {
     let ir = std::fs::read_to_string(dir.join("linked.optimized.ll")).unwrap();
     [
         "offload.outbox1",
-        "cmpxchg weak",
+        // With no promise after it that the memory is the card's own.
+        "acq_rel, align 8\n",
         "store atomic i64",
         "s.sleep(i32 100)",
     ]

@@ -89,9 +89,7 @@ pub(super) fn packages(all: &[Package], scratch: &Path) -> Result<Vec<PathBuf>> 
         .args(all.iter().map(Package::spec));
     create
         .env("CONDA_PKGS_DIRS", &cache)
-        .env("CONDA_SUBDIR", "linux-64")
-        // The prefix is never made, and would stay in the user's list.
-        .env("CONDA_REGISTER_ENVS", "false");
+        .env("CONDA_SUBDIR", "linux-64");
     let what = format!("{} from conda-forge", ui::count(all.len(), "package"));
     ui::busy("Downloading", what, || process::output(&mut create))?;
     all.iter().map(|package| package.verified(&cache)).collect()

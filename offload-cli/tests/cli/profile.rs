@@ -54,12 +54,17 @@ fn columns(rows: &Value, names: &[&str]) -> Value {
     rows.into()
 }
 
+/// `own` has the sizes of what the runtime itself copies to the device.
 #[track_caller]
-fn assert_counts(report: &Value, on_gpu: bool) {
+fn assert_counts(report: &Value, on_gpu: bool, own: &[usize]) {
     let copies = [
         json!(["between-devices", 1, 64]),
         json!(["from-device", 8, 40_300]),
-        json!(["to-device", 5, 40_000]),
+        json!([
+            "to-device",
+            5 + own.len(),
+            40_000 + own.iter().sum::<usize>()
+        ]),
     ];
     assert_eq!(
         columns(&report["kernels"], &["name", "calls"]),
@@ -83,16 +88,17 @@ fn counts_are_exact_on_every_llvm_and_on_a_gpu() {
         .write("counted.c", KERNELS)
         .write("src/main.rs", MAIN);
     project.build_script(r#"Build::new().file("counted.c").compile("counted");"#);
-    for (project, archs) in [
-        (project.llvm(LLVMS[0]), "sm_90,cpu"),
-        (project.llvm(LLVMS[1]), "cpu"),
-        (project.portable(), "sm_90,cpu"),
+    for (project, archs, own) in [
+        (project.llvm(LLVMS[0]), "sm_90,cpu", &[][..]),
+        (project.llvm(LLVMS[1]), "cpu", &[]),
+        // It sends its settings after the image.
+        (project.portable(), "sm_90,cpu", &[48]),
     ] {
         let project = project.env("OFFLOAD_ARCH", archs);
         project.build().ok();
         let mut profile = home.offload("profile --json --trace trace.json --");
         profile.arg(project.artifact("cli-counted"));
-        assert_counts(&json(&run(&mut profile).ok().says(&["done"])), false);
+        assert_counts(&json(&run(&mut profile).ok().says(&["done"])), false, &[]);
         let trace: Value = serde_json::from_slice(&home.read("trace.json")).unwrap();
         let slices = trace["traceEvents"].as_array().unwrap();
         assert_eq!(
@@ -107,10 +113,11 @@ fn counts_are_exact_on_every_llvm_and_on_a_gpu() {
             assert_counts(
                 &json(&run(home.fake_gpu(&mut profile).env("OFFLOAD_DEVICE", "gpu")).ok()),
                 true,
+                own,
             );
             let crashed = run(profile.arg("abort"));
             assert_eq!(crashed.status.code(), Some(134));
-            assert_counts(&json(&crashed), true);
+            assert_counts(&json(&crashed), true, own);
             let text = run(home.offload("profile").arg(project.artifact("cli-counted")))
                 .ok()
                 .stdout;

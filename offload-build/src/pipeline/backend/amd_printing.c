@@ -98,17 +98,25 @@ static void put_pieces(Writer *to, const char *start, Arguments arguments) {
   }
 }
 
+// PCIe has an atomic addition, and no subtraction. Returns the sum.
+static uint64_t add(uint64_t *in_host, uint64_t number) {
+#if __has_attribute(atomic)
+  __attribute__((atomic(fine_grained_memory, remote_memory)))
+#endif
+  { return __atomic_add_fetch(in_host, number, __ATOMIC_ACQ_REL); }
+}
+
 // Takes room for what has been counted. It never waits or retries, since a lane that waits stops its
 // neighbours, and every lane of the GPU may be here at once.
 static bool reserve(Writer *to) {
   Ring *ring = to->ring = __offload_outbox.ring;
   uint64_t size = to->count + 1;
-  uint64_t end = __atomic_add_fetch(&ring->claimed, size, __ATOMIC_ACQ_REL);
+  uint64_t end = add(&ring->claimed, size);
   if ((int64_t)(end - __atomic_load_n(&ring->read, __ATOMIC_ACQUIRE)) > WORDS) {
-    __atomic_fetch_sub(&ring->claimed, size, __ATOMIC_RELAXED);
+    add(&ring->claimed, -size);
     return false;
   }
-  to->end = __atomic_add_fetch(&ring->reserved, size, __ATOMIC_ACQ_REL);
+  to->end = add(&ring->reserved, size);
   to->at = to->end - to->count;
   return true;
 }
@@ -125,7 +133,7 @@ __attribute__((noinline, cold)) static int print(const char *format, Arguments a
   put_pieces(&to, format, arguments);
   uint64_t size = to.count + 1;
   if (!reserve(&to)) {
-    __atomic_fetch_add(&to.ring->lost, 1, __ATOMIC_RELAXED);
+    add(&to.ring->lost, 1);
     return -1;
   }
   put_pieces(&to, format, again);
