@@ -7,6 +7,7 @@ mod markdown;
 mod memcheck;
 mod outcome;
 mod project;
+mod scratch;
 mod script;
 
 pub use cases::cases;
@@ -16,6 +17,7 @@ pub use markdown::Block;
 pub use memcheck::{MEMCHECK, for_memcheck};
 pub use outcome::{Outcome, run};
 pub use project::{Profile, Project};
+pub use scratch::scratch;
 pub use script::Script;
 
 use offload_toolchain::{Host, Llvm};
@@ -27,11 +29,6 @@ pub const LLVMS: [u32; 2] = [19, 22];
 /// The root of the repository.
 pub fn root() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// The folder that tests build in. It is kept, so that dependencies are compiled once.
-pub fn scratch() -> PathBuf {
-    root().join("target/e2e")
 }
 
 /// An installed LLVM. A missing one fails the test.

@@ -142,9 +142,8 @@ impl Runtime {
         context.map_or(Ok(()), |context| context.prepare(self.process))
     }
 
-    /// Makes a call that works on these devices, of which the host may be one, and a copy's target the
-    /// first. A failure of their driver is the error,
-    /// where the runtime would drop it or abort.
+    /// Makes a call that works on these devices, of which the host may be one. A copy's target comes
+    /// first. A failure of their driver is the error, where the runtime would drop it or abort.
     pub fn on_devices<T>(&self, ids: &[usize], call: impl FnOnce(&Api) -> T) -> Result<T, Problem> {
         let (mut call, mut value) = (Some(call), None);
         self.watch(ids, &mut |api| value = call.take().map(|call| call(api)))?;

@@ -1,0 +1,61 @@
+//! The folder that tests build in. It is kept, so that dependencies are compiled once.
+
+use crate::{Project, root, run};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::sync::Once;
+
+/// Each setting that offload-sys reads has a target folder of its own, so that tests do not undo each
+/// other's builds. The first is where the others come from.
+const TARGET_DIRS: [&str; 7] = [
+    "llvm-19",
+    "llvm-22",
+    "llvm-portable",
+    "llvm-19/offload-sanitize",
+    "llvm-22/offload-sanitize",
+    "llvm-portable/offload-sanitize",
+    "toolchain",
+];
+
+/// The folder that tests build in.
+pub fn scratch() -> PathBuf {
+    static SEEDED: Once = Once::new();
+    let dir = root().join("target/e2e");
+    SEEDED.call_once(|| seed(&dir));
+    dir
+}
+
+/// Compiles the dependencies that every project has, and copies them to each target folder.
+fn seed(dir: &Path) {
+    let (project, [first, others @ ..]) = (dir.join("seed"), TARGET_DIRS.map(|it| dir.join(it)));
+    fs::create_dir_all(project.join("src")).unwrap();
+    let lock = File::create(project.join("lock")).unwrap();
+    lock.lock().unwrap();
+    if first.exists() {
+        return;
+    }
+    let (profile, package) = (Project::PROFILE, Project::package("seed"));
+    for (name, text) in [
+        ("Cargo.toml", &*format!("[workspace]\n{profile}{package}")),
+        ("build.rs", "fn main() {}"),
+        ("src/lib.rs", ""),
+    ] {
+        fs::write(project.join(name), text).unwrap();
+    }
+    fs::copy(root().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
+    let mut cargo = Project::command(env!("CARGO"));
+    cargo.current_dir(project).env("OFFLOAD_LLVM", "19");
+    run(cargo
+        .args(["build", "--offline", "--target-dir"])
+        .arg(&first))
+    .ok();
+    for other in others {
+        fs::create_dir_all(&other).unwrap();
+        // Cargo goes by the files' dates, which this keeps.
+        run(Command::new("cp")
+            .arg("-a")
+            .args([first.join("debug"), other]))
+        .ok();
+    }
+}
