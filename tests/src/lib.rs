@@ -21,7 +21,7 @@ pub use scratch::scratch;
 pub use script::Script;
 
 use offload_toolchain::{Host, Llvm};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 /// The LLVM versions that everything is tested with. The first is the default.
 pub const LLVMS: [u32; 2] = [19, 22];
