@@ -76,10 +76,7 @@ fn build(settings: &Settings, name: &str, after_error: AfterError) -> Result<()>
         .map_err(|error| error.context(format_args!("cannot build `{name}`")))?;
     let targets = targets::resolve(name, &settings.archs, &context)?;
     let (library, report) = run(name, &context, settings, targets)?;
-    report
-        .messages
-        .iter()
-        .for_each(|message| cargo::warn(message));
+    publish::warnings::show(&library, &report.messages);
     if report.failure.is_none() || after_error == AfterError::MayGoOn {
         publish::watch::inputs(&library, &report.inputs)?;
     }

@@ -9,6 +9,10 @@ pub struct Compiled {
     pub has_marks: bool,
     /// Whether it includes `offload.h`. A mark on what is never emitted is not in the IR.
     pub includes_marks: bool,
+    /// Whether it includes Eigen.
+    pub includes_eigen: bool,
+    /// Whether the user's files name the clause `ompx_bare`.
+    pub has_bare_kernels: bool,
     /// Whether a clause uses a `declare mapper`.
     pub has_mappers: bool,
     /// Whether it has a lambda.

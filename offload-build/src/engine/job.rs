@@ -293,9 +293,7 @@ impl<'a> Job<'a> {
             |signal| format!("{tool} crashed with signal {signal}"),
         ));
         // An unsymbolised stack helps nobody.
-        let said = output
-            .text
-            .lines()
+        let said = messages::telling_lines(&output.text)
             .filter(|line| !line.starts_with("PLEASE "))
             .take_while(|line| !line.starts_with("Stack dump without"));
         let error = error.note(Vec::from_iter(said.take(SHOWN_LINES)).join("\n"));

@@ -6,15 +6,24 @@ fn is_include_line(line: &str) -> bool {
     line.starts_with("In file included from ")
 }
 
+/// A compiler's output without the notes that clang adds by mistake. After a message about a GPU's
+/// code, it lists every call in its own headers for that GPU.
+pub(super) fn telling_lines(output: &str) -> impl Iterator<Item = &str> {
+    let mut is_stray = false;
+    output.lines().filter(move |line| {
+        if !line.starts_with(' ') {
+            is_stray = line.ends_with(": note: used here") && line.contains("/__clang_");
+        }
+        !is_stray
+    })
+}
+
 /// Cuts a compiler's output into its warnings, each with its notes and without the final count.
 pub(super) fn split_diagnostics(output: &str) -> Vec<String> {
     let (mut messages, mut includes) = (Vec::<String>::new(), String::new());
     let is_count =
         |line: &str| line.starts_with(|c: char| c.is_ascii_digit()) && line.contains(" generated");
-    for line in output
-        .lines()
-        .filter(|line| !line.trim().is_empty() && !is_count(line))
-    {
+    for line in telling_lines(output).filter(|line| !line.trim().is_empty() && !is_count(line)) {
         if is_include_line(line) {
             includes += &format!("{line}\n");
             continue;

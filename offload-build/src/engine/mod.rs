@@ -16,7 +16,7 @@ mod value;
 pub(crate) use capture::capture_printing;
 pub(crate) use files::{hash, read, read_text, short_hash, write_with_folder};
 pub(crate) use invocation::{Arg, Invocation, stamp};
-pub(crate) use job::Job;
+pub(crate) use job::{Finished, Job};
 pub(crate) use path::{File, Places};
 pub(crate) use plan::{NewStep, Plan};
 pub(crate) use value::{Description, Input, Memo, Output, Untracked, Value, inputs, value};

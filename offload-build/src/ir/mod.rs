@@ -3,12 +3,15 @@
 pub(crate) mod by_value;
 pub(crate) mod calls;
 pub(crate) mod clause_values;
+pub(crate) mod constants;
 pub(crate) mod coverage;
 pub(crate) mod facts;
 pub(crate) mod gpu_chunks;
 pub(crate) mod host_info;
 pub(crate) mod large_locals;
+pub(crate) mod lines;
 pub(crate) mod loop_variables;
+pub(crate) mod math_calls;
 pub(crate) mod names;
 pub(crate) mod reduction_lines;
 pub(crate) mod reflect;
@@ -16,6 +19,8 @@ pub(crate) mod sanitize;
 pub(crate) mod schedules;
 pub(crate) mod summary;
 pub(crate) mod symbols;
+pub(crate) mod syntax;
+pub(crate) mod trail;
 
 /// The place of `needle` in `haystack`. Build scripts run unoptimised, where libc's search is a
 /// hundred times quicker than the standard library's.

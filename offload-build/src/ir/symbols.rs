@@ -1,5 +1,6 @@
 //! The functions and variables of a module.
 
+use super::syntax::offset;
 use super::{contains, find, lines_starting, unescape};
 use std::borrow::Cow;
 
@@ -14,7 +15,7 @@ pub(crate) struct Symbol<'a> {
     pub(crate) line: &'a str,
 }
 
-impl Symbol<'_> {
+impl<'a> Symbol<'a> {
     pub(crate) fn has(&self, keyword: &str) -> bool {
         contains(self.keywords, &format!(" {keyword} "))
     }
@@ -31,6 +32,11 @@ impl Symbol<'_> {
             "available_externally",
         ];
         self.is_defined && !self.is_local() && !yields.iter().any(|linkage| self.has(linkage))
+    }
+
+    /// A variable's type and all that follows it.
+    pub(super) fn after_keywords(&self) -> &'a str {
+        &self.line[offset(self.keywords, self.line) + self.keywords.len()..]
     }
 
     pub(crate) fn is_local(&self) -> bool {
@@ -81,8 +87,18 @@ fn variable(line: &str) -> Option<Symbol<'_>> {
     Some(symbol)
 }
 
+pub(super) fn variables(text: &str) -> Vec<Symbol<'_>> {
+    Vec::from_iter(lines_starting(text, "@").into_iter().filter_map(variable))
+}
+
+/// The functions that the module declares, and does not define.
+pub(crate) fn declared(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let lines = lines_starting(text, "declare ").into_iter();
+    lines.filter_map(function).map(|symbol| symbol.name)
+}
+
 pub(crate) fn all(text: &str) -> Vec<Symbol<'_>> {
-    let mut symbols = Vec::from_iter(lines_starting(text, "@").into_iter().filter_map(variable));
+    let mut symbols = variables(text);
     symbols.extend(
         ["define ", "declare "]
             .iter()

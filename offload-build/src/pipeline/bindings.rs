@@ -1,5 +1,6 @@
 //! From each source to its interface, and from those to the Rust bindings.
 
+use super::front_end::eigen;
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
 use crate::ir::summary::Summary;
 use crate::ir::{facts, find};
@@ -101,6 +102,7 @@ const TARGET_MACROS: [&str; 3] = [
 /// What a source's host IR shows, and the `files` that it was compiled from.
 pub(super) fn facts(job: &Job<'_>, llvm: &Llvm, ir: &str, files: &[String]) -> Result<Compiled> {
     let (mut compiled, resources) = (facts::of_host_ir(ir), llvm.resource_dir.to_string_lossy());
+    compiled.includes_eigen = files.iter().any(|file| file.ends_with(eigen::HEADER));
     let system = ["/usr/include/", "/usr/lib/", "/usr/bin/../", &resources];
     for file in files
         .iter()
@@ -109,6 +111,7 @@ pub(super) fn facts(job: &Job<'_>, llvm: &Llvm, ir: &str, files: &[String]) -> R
         let text = job.read(&job.places().file(file))?;
         let has = |word: &str| find(&text, word).is_some();
         compiled.includes_marks |= has("OFFLOAD_MARK_");
+        compiled.has_bare_kernels |= has("ompx_bare");
         compiled.is_suspect |= has("metadirective");
         compiled.tests_the_target |= TARGET_MACROS
             .iter()

@@ -1,5 +1,6 @@
 //! Embeds the images in the host object, gives its symbols names of their own, and archives it.
 
+use super::backend::GPU_ONLY;
 use super::imports::host_calls;
 use super::registration::{DESCRIPTOR, IMAGES_END, TRAMPOLINE_SECTION};
 use super::rust;
@@ -56,6 +57,8 @@ value! {
         private: Option<Input>,
         /// The findings that are intended, if its code checks itself.
         allowed_findings: Option<String>,
+        /// The kernels that must not run on `cpu`, if it has code for that.
+        gpu_only: Option<Input>,
         archive: Output,
         system_libraries: Output,
     }
@@ -79,6 +82,8 @@ pub(super) fn plan(
         summary: summary.input(),
         private: library.rust.as_ref().map(|_| rust::object().input()),
         allowed_findings: sanitizer.map(|sanitizer| sanitizer.allowed.clone()),
+        gpu_only: (library.archs().any(|arch| !arch.is_gpu()))
+            .then(|| File::built(GPU_ONLY).input()),
         archive: library.archive().output(),
         system_libraries: File::built(SYSTEM_LIBRARIES).output(),
     };
@@ -90,8 +95,10 @@ impl Package {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         let failed = |error| Diagnostic::new(format!("cannot edit {}: {error}", *self.object));
         let (summary, mut binaries) = (job.load(&self.summary)?, Vec::new());
+        let gpu_only = self.gpu_only.as_ref().map(|file| job.read_text(file));
+        let gpu_only = gpu_only.transpose()?.unwrap_or_default();
         for (arch, image) in &self.images {
-            binaries.extend(self.wrap(&summary, *arch, &job.read(image)?));
+            binaries.extend(self.wrap(&summary, &gpu_only, *arch, &job.read(image)?));
         }
         let private = self
             .private
@@ -135,7 +142,7 @@ impl Package {
     }
 
     /// An image as an OffloadBinary, with what the loader and tools need to know of its library.
-    fn wrap(&self, summary: &Summary, arch: Arch, image: &[u8]) -> Vec<u8> {
+    fn wrap(&self, summary: &Summary, gpu_only: &str, arch: Arch, image: &[u8]) -> Vec<u8> {
         let version = self.llvm.version.to_string();
         let mut strings = vec![
             ("triple", arch.backend().triple(&self.llvm.host)),
@@ -156,6 +163,7 @@ impl Package {
                 .then_some(("offload.requires", "unified_shared_memory")),
         );
         strings.extend((self.allowed_findings.as_deref()).map(|lines| ("offload.sanitize", lines)));
+        strings.extend((!gpu_only.is_empty()).then_some(("offload.gpu-only", gpu_only)));
         let (kind, producer) = (ImageKind::Object, binary::OPENMP);
         OffloadBinary {
             kind,

@@ -5,6 +5,7 @@ pub(crate) mod docs_rs;
 mod export;
 mod link;
 mod share;
+pub(crate) mod warnings;
 pub(crate) mod watch;
 
 use crate::resolve::Library;

@@ -113,6 +113,10 @@ impl<'a> Library<'a> {
             for side in &sides {
                 let mut own = Flags::new(context, settings, &found, *side, sanitizer.is_some())?;
                 own.args.extend_from_slice(&includes);
+                if side.is_some_and(|backend| backend != Backend::Cpu) {
+                    let wrappers = places.file(own_headers.join("device")).mention();
+                    own.args.extend(["-isystem".into(), wrappers]);
+                }
                 flags.insert((language, *side), own);
             }
         }

@@ -2,7 +2,7 @@
 
 use super::guard::{self, BEGIN, END, KernelArgs, UPDATE};
 use super::process::Process;
-use super::{Library, Sanitizer, mappers, routines, runtime};
+use super::{Library, Sanitizer, gpu_only, mappers, routines, runtime};
 use std::ffi::{CStr, c_char, c_void};
 
 /// `offload-build` calls these from IR, by position.
@@ -35,6 +35,7 @@ static ADD_LIBRARY: extern "C" fn(&'static Library) = add_library;
 /// Called by each library's constructor. It loads nothing, so that programs start quickly.
 extern "C" fn add_library(library: &'static Library) {
     library.adopt();
+    gpu_only::add(library);
     Process::get().add(library);
 }
 

@@ -118,6 +118,9 @@ pub(super) unsafe extern "C" fn launch(
             return Ok(RUN_ON_HOST);
         };
         runtime.check(library, id as i64)?;
+        if runtime.slots[id] == Slot::Cpu {
+            super::gpu_only::check(region.addr())?;
+        }
         let list = MapList {
             count: (*args).count,
             bases: (*args).bases,

@@ -1,7 +1,7 @@
 //! The descriptor that `offload-build` puts in each library.
 
 use offload_image::binary::OffloadBinary;
-use std::ffi::{c_char, c_void};
+use std::ffi::{CStr, c_char, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -84,8 +84,31 @@ impl Library {
         self.property("offload.sanitize")
     }
 
+    /// The host address of each kernel that only a GPU can run, and why.
+    pub(super) fn gpu_only(&self) -> Vec<(usize, &'static str)> {
+        let lines = self
+            .property("offload.gpu-only")
+            .unwrap_or_default()
+            .lines();
+        let kernel = |line: &'static str| {
+            let (kernel, reason) = line.split_once(' ')?;
+            let mut entries = self.plain_entries().into_iter();
+            // SAFETY: an entry's name is a constant C string.
+            let entry = entries.find(|it| unsafe { CStr::from_ptr(it.2) }.to_str() == Ok(kernel));
+            Some((entry?.0.addr(), reason))
+        };
+        lines.filter_map(kernel).collect()
+    }
+
     /// The host address, size and name of each variable that a device has its own copy of.
     pub(super) fn variables(&self) -> Vec<(*const c_void, usize, *const c_char)> {
+        let mut entries = self.plain_entries();
+        entries.retain(|(_, size, _)| *size > 0);
+        entries
+    }
+
+    /// Those variables, and the kernels, whose size is 0.
+    fn plain_entries(&self) -> Vec<(*const c_void, usize, *const c_char)> {
         let Range { start, end } = self.entries();
         let count = (end.addr() - start.addr()) / size_of::<usize>();
         // SAFETY: the table is constant, aligned, and made of words.
@@ -103,8 +126,7 @@ impl Library {
             };
             let [address, name, size] = [host, host + 1, host + 2].map(|at| entry[at]);
             let pointer = std::ptr::with_exposed_provenance::<c_void>;
-            (size > 0 && flags & NOT_PLAIN == 0)
-                .then(|| (pointer(address), size, pointer(name).cast()))
+            (flags & NOT_PLAIN == 0).then(|| (pointer(address), size, pointer(name).cast()))
         };
         words.chunks_exact(length).filter_map(variable).collect()
     }

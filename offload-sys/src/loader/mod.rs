@@ -8,6 +8,7 @@ mod environ;
 mod environment;
 mod exiting;
 mod exports;
+mod gpu_only;
 mod guard;
 mod library;
 mod map_list;

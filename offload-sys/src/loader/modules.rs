@@ -4,6 +4,7 @@ use std::ffi::{CStr, OsStr, c_int, c_void};
 use std::mem::MaybeUninit;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 pub(super) struct Module<'a>(&'a libc::dl_phdr_info);
 
@@ -25,11 +26,17 @@ impl Module<'_> {
 
     /// The start and length of each segment of one kind.
     pub(super) fn segments(&self, kind: u32) -> impl Iterator<Item = (usize, usize)> {
+        self.segments_where(move |header| header.p_type == kind)
+    }
+
+    fn segments_where(
+        &self,
+        is_wanted: impl Fn(&&libc::Elf64_Phdr) -> bool,
+    ) -> impl Iterator<Item = (usize, usize)> {
         // SAFETY: the dynamic linker gives the address and count of the module's program headers.
         let headers =
             unsafe { std::slice::from_raw_parts(self.0.dlpi_phdr, self.0.dlpi_phnum.into()) };
-        let wanted = headers.iter().filter(move |header| header.p_type == kind);
-        wanted.map(|header| {
+        headers.iter().filter(is_wanted).map(|header| {
             (
                 self.0.dlpi_addr.wrapping_add(header.p_vaddr) as usize,
                 header.p_memsz as usize,
@@ -75,6 +82,24 @@ pub(super) fn paths() -> Vec<PathBuf> {
     let mut paths = Vec::new();
     visit(|module| paths.push(module.path().to_owned()));
     paths
+}
+
+/// Whether an address is that of a constant of the module that this loader is linked into.
+pub(super) fn is_own_constant(address: usize) -> bool {
+    static READ_ONLY: LazyLock<Vec<(usize, usize)>> = LazyLock::new(|| {
+        let is_read_only = |header: &&libc::Elf64_Phdr| match header.p_type {
+            libc::PT_LOAD => header.p_flags & libc::PF_W == 0,
+            kind => kind == libc::PT_GNU_RELRO,
+        };
+        let (own, mut segments) = ((is_own_constant as *const c_void).addr(), Vec::new());
+        visit(|module| {
+            if module.contains(own) {
+                segments.extend(module.segments_where(is_read_only));
+            }
+        });
+        segments
+    });
+    (READ_ONLY.iter()).any(|(start, len)| address.wrapping_sub(*start) < *len)
 }
 
 /// The shared library that this loader is linked into, or `None` if that is the program.

@@ -3,9 +3,10 @@
 use super::map_list::{MapList, Section};
 use super::mappers::{self, Mapper};
 use super::sanitizer::Watch;
-use super::{Cause, Problem, refusal};
+use super::{Cause, Problem, modules, refusal};
 use std::sync::OnceLock;
 
+const FROM: i64 = 0x2;
 const TO_AND_FROM: i64 = 0x3;
 const PRESENT: i64 = 0x1000;
 
@@ -94,7 +95,14 @@ impl Admitted {
             is_region: purpose == Purpose::Region,
             is_in_run: refusal::is_in_run(),
         };
-        let (sections, observer) = (list.sections(), OBSERVER.get());
+        let (mut sections, observer) = (list.sections(), OBSERVER.get());
+        for (index, section) in sections.iter_mut().enumerate() {
+            // Clang maps a `const` table both ways, and the copy back would write to read-only memory.
+            if section.map_type & FROM != 0 && modules::is_own_constant(section.begin) {
+                section.map_type &= !FROM;
+                admitted.types.get_or_insert_with(|| list.types())[index] &= !FROM;
+            }
+        }
         if observer.is_some_and(|observer| !(observer.admits)(construct, &sections)) {
             return Ok(None);
         }

@@ -1,15 +1,15 @@
 //! Puts a check before each access of one function.
 
 use super::layout::is_union;
-use super::lines::{Place, source_name};
 use super::origin::{Offset, Origin, Values};
-use super::syntax::{self, assignment, operands, value, words};
 use super::tables::{
     ACQUIRES, ATOMIC, CURSOR_SIZE, IN_ROW, INDEXED, PADS, PRESERVES, READS, RELEASES, SIGNALS,
     VTABLE, WRITES,
 };
 use super::tables::{Site, Tables};
 use super::{FORKS, Module, PREFIX};
+use crate::ir::lines::{Place, source_name};
+use crate::ir::syntax::{self, assignment, operands, value, words};
 use std::ops::Range;
 
 /// How many instructions clang puts between a bit-field's load and the masking of its old value.

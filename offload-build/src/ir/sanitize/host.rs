@@ -2,9 +2,9 @@
 
 use super::function::type_of;
 use super::layout::Layouts;
-use super::lines::Lines;
-use super::syntax::{self, assignment, operands, value};
 use super::tables::Tables;
+use crate::ir::lines::Lines;
+use crate::ir::syntax::{self, assignment, operands, value};
 use std::collections::HashSet;
 
 /// Takes the place of the next routine that allocates, frees or copies.

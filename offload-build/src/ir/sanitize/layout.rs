@@ -1,7 +1,7 @@
 //! The sizes of types, on a 64-bit host that aligns each number to its size.
 
-use super::syntax::operands;
 use crate::ir::lines_starting;
+use crate::ir::syntax::operands;
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::ops::Range;

@@ -3,16 +3,15 @@
 mod function;
 mod host;
 mod layout;
-mod lines;
 mod origin;
-mod syntax;
 mod tables;
 
 pub(crate) use host::instrument_host;
 
 use super::symbols;
+use crate::ir::lines::Lines;
+use crate::ir::syntax;
 use layout::Layouts;
-use lines::Lines;
 use offload_toolchain::{Diagnostic, Result};
 use std::collections::{HashMap, HashSet};
 use tables::Tables;

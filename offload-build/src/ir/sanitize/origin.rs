@@ -1,8 +1,8 @@
 //! Follows an address back through its offsets, to the pointer or the variable that it starts from.
 
 use super::Module;
-use super::lines::source_name;
-use super::syntax::{assignment, operands, value, words};
+use crate::ir::lines::source_name;
+use crate::ir::syntax::{self, assignment, operands, value, words};
 use std::collections::HashMap;
 
 /// A `getelementptr`.
@@ -20,7 +20,7 @@ impl<'a> Offset<'a> {
             ["inbounds", "nuw", "nusw"].contains(word) || word.starts_with("inrange(")
         };
         let first = words(rest).into_iter().find(|word| !is_flag(word))?;
-        let rest = &rest[super::syntax::offset(first, rest)..];
+        let rest = &rest[syntax::offset(first, rest)..];
         let mut parts = operands(rest.strip_prefix('(').unwrap_or(rest)).into_iter();
         let (ty, base) = (
             parts.next()?,
@@ -207,7 +207,7 @@ impl<'a, 'm> Values<'a, 'm> {
     fn spell(&self, value: &'a str, depth: u32) -> Option<String> {
         let (instruction, depth) = (self.instruction(value), depth.checked_sub(1)?);
         if let Some(load) = instruction.strip_prefix("load ") {
-            return self.spell(super::syntax::value(operands(load).get(1)?), depth);
+            return self.spell(syntax::value(operands(load).get(1)?), depth);
         }
         if let Some(mangled) = value
             .strip_prefix('@')

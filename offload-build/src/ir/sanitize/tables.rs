@@ -1,7 +1,7 @@
 //! What is added at the end of a module: its sites, and the code that calls the sanitizer.
 
 use super::PREFIX;
-use super::lines::Place;
+use crate::ir::lines::Place;
 use crate::ir::{contains, escape};
 use std::collections::HashMap;
 use std::ops::Range;

@@ -1,6 +1,7 @@
 //! AMD GPUs, whose image is a code object.
 
 use super::gpu::{self, Dialect};
+use super::support::Support;
 use super::{Backend, Checks, Device};
 use crate::engine::{File, Plan};
 use crate::resolve::Flags;
@@ -27,8 +28,12 @@ impl Backend for Amd<'_> {
             nesting_option: Some("-amdgpu-enable-lower-module-lds=false"),
             inlines_by_value_first: false,
         };
+        let native_math = [
+            "sinf", "cosf", "expf", "exp2f", "exp10f", "logf", "log2f", "log10f",
+        ];
+        let support = Support::new(device, gpu::driver_flags(device.arch), &native_math);
         let (ir, object) = (
-            gpu::plan(plan, device, self.0, &dialect),
+            gpu::plan(plan, device, self.0, &dialect, support),
             device.file("device.o"),
         );
         gpu::plan_code(plan, device, &["-filetype=obj"], &ir, &object);

@@ -1,21 +1,22 @@
 //! Checks that device code has every symbol that it needs, and every one that the host looks up.
 
-use super::Device;
-use crate::engine::{Arg, File, Input, Invocation, Job, value};
+use super::origins::Origins;
+use super::{Device, missing};
+use crate::engine::{File, Input, Invocation, Job, value};
 use crate::ir::summary::Summary;
-use crate::ir::{self, names, symbols};
+use crate::ir::{names, symbols};
 use offload_toolchain::{Arch, Diagnostic, Llvm, Result};
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-const MOST_SHOWN: usize = 10;
+const PASS_RUNTIME: &str = "a pass has added its use: define it between `#pragma omp begin declare target` and `#pragma omp end declare target`, without `static`, in a source that is given to `pass_runtime`";
 
 value! {
     pub(super) struct Checks {
         arch: Arch,
         llvm: Arc<Llvm>,
-        /// Each module's file and origin. Only an error reads them, and errors are not cached.
-        modules: Vec<(Arg, Arg)>,
+        origins: Origins,
+        has_passes: bool,
         has_rust: bool,
         summary: Input,
     }
@@ -26,11 +27,8 @@ impl Checks {
         Self {
             arch: device.arch,
             llvm: Arc::clone(&device.library.context.llvm),
-            modules: device
-                .modules
-                .iter()
-                .map(|module| (module.file.mention(), module.origin.clone()))
-                .collect(),
+            origins: Origins::new(device),
+            has_passes: device.library.has_passes(Some(device.arch)),
             has_rust: device.library.rust.is_some(),
             summary: device.summary.input(),
         }
@@ -92,75 +90,11 @@ impl Checks {
         let Some(first) = missing.first() else {
             return Ok(());
         };
-        let missing = &missing[..missing.len().min(MOST_SHOWN)];
-        let mut notes = Vec::new();
-        for (file, origin) in &self.modules {
-            let text = job.read_text(&File::built(&**file))?;
-            for name in missing.iter().filter(|name| ir::contains(&text, name)) {
-                let note = |user: &String| {
-                    format!(
-                        "`{name}` is needed by {} in {origin}",
-                        names::describe(user)
-                    )
-                };
-                notes.extend(symbols::users(&text, name).iter().map(note));
-            }
-        }
-        let help = match notes.is_empty() && self.has_rust {
-            true => "the Rust code calls it: define it in Rust, or for mathematics, use the `libm` crate".into(),
-            false => help(self.arch, &self.llvm, first),
-        };
-        notes.dedup();
-        let listed = Vec::from_iter(missing.iter().map(|name| format!("`{name}`"))).join(", ");
-        let mut error = Diagnostic::new(
-            self.demangle(job, &format!("nothing defines {listed} for the device")),
-        );
-        error.notes.extend(
-            notes
-                .iter()
-                .take(MOST_SHOWN)
-                .map(|note| self.demangle(job, note)),
-        );
-        Err(error.help(help))
-    }
-
-    /// Spells the C++ names between backquotes as the source does.
-    fn demangle(&self, job: &Job<'_>, text: &str) -> String {
-        let filter = Invocation::new(&self.llvm.program("llvm-cxxfilt"));
-        let parts = text.split('`').map(|part| {
-            let plain = part
-                .starts_with("_Z")
-                .then(|| job.ask(&filter.clone().arg(part)).ok());
-            plain
-                .flatten()
-                .map_or_else(|| part.to_owned(), |plain| plain.trim().to_owned())
-        });
-        Vec::from_iter(parts).join("`")
-    }
-}
-
-fn help(arch: Arch, llvm: &Llvm, name: &str) -> String {
-    if name.contains("CriticalLock") {
-        format!(
-            "LLVM {}'s device runtime has no `critical` for {arch}: use `atomic` or a reduction",
-            llvm.version.major
-        )
-    } else if arch.is_gpu() && ["__muldc3", "__mulsc3", "__divdc3", "__divsc3"].contains(&name) {
-        "include <complex.h> or <complex>, which define complex arithmetic for GPUs".into()
-    } else if arch.is_gpu()
-        && ["__cxa_", "__gxx_", "_Unwind_", "_ZSt", "_ZNSt", "_ZNKSt"]
-            .iter()
-            .any(|prefix| name.starts_with(prefix))
-    {
-        "a GPU has no C++ library and no exceptions: keep this call out of regions".into()
-    } else {
-        let libraries = if arch.is_gpu() {
-            "; of the C library, a GPU has little but what <math.h> declares"
-        } else {
-            ""
-        };
-        format!(
-            "put its definition between `#pragma omp begin declare target` and `#pragma omp end declare target`, in a source of this library{libraries}"
-        )
+        let (error, is_in_sources) = missing::describe(job, &self.origins, missing)?;
+        Err(error.help(match is_in_sources {
+            false if self.has_rust => "the Rust code calls it: define it in Rust, or for mathematics, use the `libm` crate".into(),
+            false if self.has_passes => PASS_RUNTIME.into(),
+            _ => missing::help(job, self.arch, &self.llvm, first),
+        }))
     }
 }

@@ -1,6 +1,6 @@
 //! The host-offload device, whose image is a shared library.
 
-use super::{Backend, Checks, Device, sanitized};
+use super::{Backend, Checks, Device, gpu_only, sanitized};
 use crate::engine::{File, Input, Invocation, Job, Output, Plan, inputs, value};
 use crate::pipeline::passes::When;
 use crate::pipeline::{driver, export, host, rust};
@@ -23,6 +23,7 @@ impl Backend for Cpu {
             .rust
             .as_ref()
             .and_then(|rust| rust.reader(Tool::Opt).ok());
+        gpu_only::plan(plan, device);
         let sanitizer = sanitized::choose(plan, device);
         // ThinLTO inlines across files, and after an edit recompiles only what the edit reaches.
         let is_thin = !is_one_module

@@ -1,9 +1,11 @@
 //! What every GPU's code goes through: the user's passes, the device libraries, and optimisation
 //! of the whole.
 
-use super::{Checks, Device, rust};
+use super::origins::Origins;
+use super::support::Support;
+use super::{Checks, Device, faults, rust};
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
-use crate::ir::{self, by_value, calls, names, reflect, symbols};
+use crate::ir::{self, by_value, calls, reflect, symbols};
 use crate::pipeline::passes::When;
 use crate::pipeline::{export, plugins};
 use crate::resolve::targets::GpuLibraries;
@@ -44,6 +46,7 @@ pub(super) fn plan(
     device: &Device<'_>,
     libraries: &GpuLibraries,
     dialect: &Dialect,
+    support: Support,
 ) -> File {
     let (library, linked) = (device.library, device.plan_link(plan));
     let after_passes = device.passes().plan(plan, &linked, When::Early);
@@ -52,22 +55,14 @@ pub(super) fn plan(
     // Kernels are simplified before they meet the runtime, as under clang's driver. A plugin may
     // add its passes to this pipeline.
     let simplified = device.file("simplified.bc");
-    let opt = optimiser(device, &simplified).args(plugins::options(library, "-load-pass-plugin="));
-    let (pipeline, step) = (
-        format!("lto-pre-link<O{}>", level(device)),
-        device.step(plan, "optimise"),
-    );
-    if dialect.inlines_by_value_first {
-        step.call(
-            (opt, pipeline, after_passes.input()),
-            simplify_after_inlining,
-        );
-    } else {
-        step.run(
-            opt.arg(format!("-passes={pipeline}"))
-                .arg(after_passes.input()),
-        );
-    }
+    let simplify = Simplify {
+        opt: optimiser(device, &simplified).args(plugins::options(library, "-load-pass-plugin=")),
+        pipeline: format!("lto-pre-link<O{}>", level(device)),
+        code: after_passes.input(),
+        support,
+        inlines_by_value_first: dialect.inlines_by_value_first,
+    };
+    device.step(plan, "optimise").call(simplify, Simplify::run);
 
     let (optimised, math) = (
         device.file("linked.optimized.ll"),
@@ -105,24 +100,35 @@ pub(super) fn plan(
     rust::plan(plan, device, dialect, finished)
 }
 
-fn simplify_after_inlining(
-    (opt, pipeline, code): &(Invocation, String, Input),
-    job: &mut Job<'_>,
-) -> Result<()> {
-    let (file, (marked, names)) = (
-        job.scratch("by-value.ll"),
-        by_value::mark(&job.read_text(code)?),
-    );
-    job.write(&file, marked)?;
-    let first = if names.is_empty() {
-        ""
-    } else {
-        "always-inline,forceattrs,"
-    };
-    let opt = opt
-        .clone()
-        .args(names.iter().flat_map(|name| out_of_line(name)));
-    job.run(&opt.arg(format!("-passes={first}{pipeline}")).arg(file))
+value! {
+    struct Simplify {
+        opt: Invocation,
+        pipeline: String,
+        code: Input,
+        support: Support,
+        inlines_by_value_first: bool,
+    }
+}
+
+impl Simplify {
+    fn run(&self, job: &mut Job<'_>) -> Result<()> {
+        let (given, mut opt, mut first) = (job.read_text(&self.code)?, self.opt.clone(), "");
+        let mut edited = self.support.add_to(job, &given)?;
+        if self.inlines_by_value_first {
+            let (marked, names) = by_value::mark(edited.as_deref().unwrap_or(&given));
+            if !names.is_empty() {
+                opt = opt.args(names.iter().flat_map(|name| out_of_line(name)));
+                (edited, first) = (Some(marked), "always-inline,forceattrs,");
+            }
+        }
+        let opt = opt.arg(format!("-passes={first}{}", self.pipeline));
+        let Some(text) = edited else {
+            return job.run(&opt.arg(&self.code));
+        };
+        let file = job.scratch("edited.ll");
+        job.write(&file, text)?;
+        job.run(&opt.arg(file))
+    }
 }
 
 /// The options that make `forceattrs` keep a function from being inlined.
@@ -170,32 +176,10 @@ pub(super) fn plan_code(
         .args(options.iter().copied())
         .arg(ir.input())
         .writing(output);
-    device.step(plan, "generate code for").call(llc, generate);
-}
-
-/// Runs `llc`, which aborts on an operation that it has no instruction for.
-fn generate(llc: &Invocation, job: &mut Job<'_>) -> Result<()> {
-    let output = job.attempt(llc)?;
-    let after = |start| {
-        output
-            .text
-            .lines()
-            .find_map(|line| line.strip_prefix(start))
-    };
-    let Some(operation) = after("LLVM ERROR: Cannot select: ") else {
-        return job.accept(llc, &output);
-    };
-    let place = after("In function: ").map_or("the code".into(), names::describe);
-    let help = if operation.to_lowercase().contains("atomic") {
-        "use `relaxed` atomics of at most 64 bits, with `#pragma omp flush` where their order matters"
-    } else {
-        "keep it out of regions; `long double` and 128-bit division are usual causes"
-    };
-    Err(Diagnostic::new(format!(
-        "{place} has an operation that this LLVM cannot express on this GPU"
-    ))
-    .note(operation)
-    .help(help))
+    let data = (llc, ir.input(), Origins::new(device));
+    (device.step(plan, "generate code for")).call(data, |(llc, ir, origins), job| {
+        faults::run(job, llc, ir, origins)
+    });
 }
 
 value! {

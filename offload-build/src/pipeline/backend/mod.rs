@@ -3,10 +3,18 @@
 mod amd;
 mod checks;
 mod cpu;
+mod faults;
 mod gpu;
+mod gpu_only;
+mod missing;
 mod nvidia;
+mod origins;
 mod rust;
 mod sanitized;
+mod support;
+
+pub(super) use faults::{ASSEMBLY, VARIABLE_ARRAY};
+pub(super) use gpu_only::GPU_ONLY;
 
 use super::Module;
 use super::passes::Passes;

@@ -1,7 +1,9 @@
 //! NVIDIA GPUs, whose image is a cubin.
 
 use super::gpu::{self, Dialect};
-use super::{Backend, Checks, Device};
+use super::origins::Origins;
+use super::support::Support;
+use super::{Backend, Checks, Device, faults};
 use crate::engine::Plan;
 use crate::resolve::Flags;
 use crate::resolve::targets::NvidiaTools;
@@ -56,14 +58,18 @@ impl Backend for Nvidia<'_> {
             nesting_option: None,
             inlines_by_value_first: llvm.version.major >= 21,
         };
+        let support = Support::new(device, self.driver_flags(arch, device.flags(), llvm), &[]);
         let (ir, ptx) = (
-            gpu::plan(plan, device, libraries, &dialect),
+            gpu::plan(plan, device, libraries, &dialect, support),
             device.file("device.ptx"),
         );
         // Comments would hold paths, and ptxas rejects any that is not ASCII.
         let options = [
             &format!("-mattr=+ptx{}", cuda.ptx_version(arch)),
             "-asm-verbose=false",
+            // For 128 bits it would call functions that no GPU has.
+            "-expand-div-rem-bits=64",
+            "-expand-fp-convert-bits=64",
         ];
         gpu::plan_code(plan, device, &options, &ir, &ptx);
 
@@ -75,17 +81,25 @@ impl Backend for Nvidia<'_> {
         .writing(&image)
         .args(device.flags().debug.then_some("-lineinfo"));
         let too_new = (!llvm.runtime_loads_cubin_abi_8()).then(|| cuda.too_new_for(llvm));
-        let data = (ptxas, image.output(), too_new, Checks::new(device));
-        device
-            .step(plan, "assemble")
-            .call(data, |(ptxas, image, too_new, checks), job| {
-                job.run(ptxas)?;
+        let culprits = (ir.input(), Origins::new(device));
+        let data = (
+            ptxas,
+            image.output(),
+            too_new,
+            Checks::new(device),
+            culprits,
+        );
+        device.step(plan, "assemble").call(
+            data,
+            |(ptxas, image, too_new, checks, (ir, origins)), job| {
+                faults::run(job, ptxas, ir, origins)?;
                 match too_new {
                     Some(error) if job.read(image)?.get(ABI_VERSION_BYTE) >= Some(&8) => {
                         Err(error.clone())
                     }
                     _ => checks.image(job, image),
                 }
-            });
+            },
+        );
     }
 }

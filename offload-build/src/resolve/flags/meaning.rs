@@ -4,6 +4,29 @@ use super::instrumentation;
 use crate::resolve::Language;
 use offload_toolchain::{Backend, Diagnostic, Result};
 
+/// How the flags start that harden or arrange a processor's code, and mean nothing to a GPU.
+const FOR_PROCESSORS: [&str; 12] = [
+    "-fstack-",
+    "-fcf-protection",
+    "-fzero-call-used-regs",
+    "-fpatchable-function-entry",
+    "-ffixed-r",
+    "-ffixed-x",
+    "-fsplit-machine-functions",
+    "-fbasic-block-",
+    "-fveclib",
+    "-fptrauth-",
+    "-gz",
+    "-gsplit-dwarf",
+];
+
+/// How the flags start whose code calls a library or a tool on the host.
+const CALLING_HOOKS: [&str; 3] = ["-finstrument-function", "-fxray-", "-fmemory-profile"];
+
+const NOT_RELOCATABLE: [&str; 6] = [
+    "-fpie", "-fPIE", "-fno-pie", "-fno-PIE", "-fno-pic", "-fno-PIC",
+];
+
 pub(super) fn takes_next_argument(flag: &str) -> bool {
     matches!(
         flag,
@@ -60,13 +83,18 @@ pub(super) fn reaches(
             .iter()
             .any(|amd| option.starts_with(amd))
     });
-    let is_for_cpu = (machine_option.is_some() && !starts(&["-mms-bitfields"]))
-        || starts(&["-fstack-", "-fcf-protection", "-fveclib"]);
+    let is_for_cpu =
+        (machine_option.is_some() && !starts(&["-mms-bitfields"])) || starts(&FOR_PROCESSORS);
     if let Some(standard) = flag.strip_prefix("-std=") {
         standard.contains("++") == (language == Language::Cxx)
     } else if starts(&["-flto", "-ffat-lto", "-foffload-lto"]) {
         // Device code is always optimised across files, and rustc links host objects, not bitcode.
         false
+    } else if NOT_RELOCATABLE.contains(&flag) {
+        // Rust's programs and the `cpu` image both need position-independent code.
+        false
+    } else if starts(&CALLING_HOOKS) {
+        device.is_none() || is_own
     } else if instrumentation::is_for_it(flag) {
         device.is_none() || device == Some(Backend::Cpu) && is_own
     } else if is_for_amd {

@@ -216,10 +216,6 @@ impl Flags {
             // valgrind 3.19 gives up on clang's DWARF 5.
             args.insert(0, "-fdebug-default-version=4".into());
         }
-        if is_gpu {
-            // A fortified `printf` is a function that no GPU has.
-            args.push("-U_FORTIFY_SOURCE".into());
-        }
         let level = match level.as_str() {
             "" | "g" => "1",
             own @ ("0" | "1" | "2" | "s" | "z") => own,

@@ -30,22 +30,22 @@ fn split(text: &str, separator: u8) -> Vec<&str> {
     pieces
 }
 
-pub(super) fn operands(text: &str) -> Vec<&str> {
+pub(crate) fn operands(text: &str) -> Vec<&str> {
     split(text, b',')
 }
 
 /// A type such as `[4 x i32]` is one word.
-pub(super) fn words(text: &str) -> Vec<&str> {
+pub(crate) fn words(text: &str) -> Vec<&str> {
     split(text, b' ')
 }
 
 /// Where a piece starts in the text that it was cut from.
-pub(super) fn offset(piece: &str, whole: &str) -> usize {
+pub(crate) fn offset(piece: &str, whole: &str) -> usize {
     piece.as_ptr().addr() - whole.as_ptr().addr()
 }
 
 /// The value in an operand such as `ptr noundef align 8 %x`, or in one that a keyword ends.
-pub(super) fn value(operand: &str) -> &str {
+pub(crate) fn value(operand: &str) -> &str {
     let is_keyword = |word: &&str| {
         [
             "unordered",
@@ -68,7 +68,7 @@ pub(super) fn value(operand: &str) -> &str {
 }
 
 /// The name that a line gives to its result, and its instruction.
-pub(super) fn assignment(line: &str) -> (Option<&str>, &str) {
+pub(crate) fn assignment(line: &str) -> (Option<&str>, &str) {
     let line = line.trim_start();
     match line.split_once(" = ").filter(|_| line.starts_with('%')) {
         Some((name, instruction)) => (Some(name), instruction),
@@ -81,7 +81,7 @@ fn is_in_name(c: char) -> bool {
 }
 
 /// The first name of a function or a global variable in `text`, with its `@`.
-pub(super) fn first_symbol(text: &str) -> Option<&str> {
+pub(crate) fn first_symbol(text: &str) -> Option<&str> {
     let rest = &text[text.find('@')?..];
     let length = match rest[1..].strip_prefix('"') {
         Some(quoted) => quoted.find('"')? + 2,
@@ -91,7 +91,7 @@ pub(super) fn first_symbol(text: &str) -> Option<&str> {
 }
 
 /// What a call calls, and its arguments. `None` stands for any other line.
-pub(super) fn call(line: &str) -> Option<(&str, Vec<&str>)> {
+pub(crate) fn call(line: &str) -> Option<(&str, Vec<&str>)> {
     let instruction = assignment(line).1;
     let starts = ["call ", "tail call ", "notail call ", "invoke "];
     if !starts.iter().any(|start| instruction.starts_with(start)) {
@@ -106,19 +106,19 @@ pub(super) fn call(line: &str) -> Option<(&str, Vec<&str>)> {
 }
 
 /// The line that has an instruction's `!dbg`. An `invoke` goes on in the next.
-pub(super) fn with_location<'a>(line: &'a str, later: &[&'a str]) -> &'a str {
+pub(crate) fn with_location<'a>(line: &'a str, later: &[&'a str]) -> &'a str {
     match later.first() {
         Some(next) if assignment(line).1.starts_with("invoke ") => next,
         _ => line,
     }
 }
 
-pub(super) fn callee(line: &str) -> Option<&str> {
+pub(crate) fn callee(line: &str) -> Option<&str> {
     Some(call(line)?.0)
 }
 
 /// `line` with `prefix` before each of these names.
-pub(super) fn rename<'a>(line: &'a str, names: &HashSet<&str>, prefix: &str) -> Cow<'a, str> {
+pub(crate) fn rename<'a>(line: &'a str, names: &HashSet<&str>, prefix: &str) -> Cow<'a, str> {
     if !line.contains('@') {
         return line.into();
     }

@@ -13,24 +13,24 @@ const LIBRARY_FOLDERS: [&str; 5] = [
     "/rustlib/",
 ];
 
-pub(super) struct Lines<'a> {
+pub(crate) struct Lines<'a> {
     /// Each node of metadata, by its number.
     nodes: HashMap<&'a str, &'a str>,
-    pub(super) is_rust: bool,
-    pub(super) is_cxx: bool,
+    pub(crate) is_rust: bool,
+    pub(crate) is_cxx: bool,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Place {
-    pub(super) file: String,
+pub(crate) struct Place {
+    pub(crate) file: String,
     /// It is 0 if there is no debug information.
-    pub(super) line: u32,
-    pub(super) function: String,
-    pub(super) is_in_library: bool,
+    pub(crate) line: u32,
+    pub(crate) function: String,
+    pub(crate) is_in_library: bool,
 }
 
 impl<'a> Lines<'a> {
-    pub(super) fn read(ir: &'a str) -> Self {
+    pub(crate) fn read(ir: &'a str) -> Self {
         let nodes = lines_starting(ir, "!").into_iter();
         Self {
             nodes: HashMap::from_iter(nodes.filter_map(|line| line.split_once(" = "))),
@@ -50,7 +50,7 @@ impl<'a> Lines<'a> {
     }
 
     /// The place of an instruction, or of a `define`. In inlined code it is the user's own line.
-    pub(super) fn place(&self, line: &str) -> Place {
+    pub(crate) fn place(&self, line: &str) -> Place {
         let node = line
             .rsplit_once("!dbg ")
             .and_then(|it| it.1.split([',', ' ']).next());
@@ -91,7 +91,7 @@ impl<'a> Lines<'a> {
 }
 
 /// The function of the source that a symbol is, or whose region it is.
-pub(super) fn source_name(symbol: &str) -> String {
+pub(crate) fn source_name(symbol: &str) -> String {
     let symbol = names::region_of(symbol).map_or(symbol, |(function, _)| function);
     let Some(mangled) = symbol.strip_prefix("_Z") else {
         return symbol.to_owned();

@@ -1,5 +1,9 @@
 //! From each source to its IR for the host and for every architecture, with stable names.
 
+mod advice;
+mod constants;
+pub(super) mod eigen;
+
 use super::bindings::Reader;
 use super::host::HostModule;
 use super::{Module, Parts, backend, bindings, driver};
@@ -23,6 +27,25 @@ const UNOPTIMISED_IR: [&str; 6] = [
     "-disable-llvm-passes",
     "-Xclang",
     "-disable-O0-optnone",
+];
+
+const BARE_KERNEL: &str = "device/bare_kernel.h";
+
+/// Our own headers, by their names in [`INCLUDE_DIR`].
+const HEADERS: [(&str, &str); 4] = [
+    ("offload.h", include_str!("../../../include/offload.h")),
+    (
+        BARE_KERNEL,
+        include_str!("../../../include/device/bare_kernel.h"),
+    ),
+    (
+        "device/complex_cmath.h",
+        include_str!("../../../include/device/complex_cmath.h"),
+    ),
+    (
+        "device/features.h",
+        include_str!("../../../include/device/features.h"),
+    ),
 ];
 
 value! {
@@ -68,17 +91,21 @@ value! {
         is_gpu: bool,
         /// Whether its flags may give a macro another value than the host's do.
         has_own_flags: bool,
+        /// Whether they set one themselves.
+        has_own_macros: bool,
         ir: Output,
     }
 }
 
 pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
-    let header = File::built(format!("{INCLUDE_DIR}/offload.h"));
-    plan.step("write offload.h").call(
-        (header.output(), include_str!("../../include/offload.h")),
-        |(header, text), job| job.write(header, text),
-    );
-    parts.headers.push(header);
+    for (name, text) in HEADERS {
+        let header = File::built(format!("{INCLUDE_DIR}/{name}"));
+        let step = plan.step(format!("write {name}"));
+        step.call((header.output(), text), |(to, text), job| {
+            job.write(to, text)
+        });
+        parts.headers.push(header);
+    }
 
     let targets = if library.goal == Goal::Archive {
         &library.targets[..]
@@ -150,6 +177,7 @@ fn plan_source(
             .iter()
             .map(|flag| &**flag)
     };
+    let macros = |side| flags(side).filter(|it| it.starts_with("-D") || it.starts_with("-U"));
     for arch in targets.iter().map(|target| target.arch) {
         let ir = file(&format!("{arch}.ll"));
         let compile = CompileForDevice {
@@ -160,6 +188,7 @@ fn plan_source(
             summary: summary.input(),
             is_gpu: arch.is_gpu(),
             has_own_flags: flags(Some(arch.backend())).ne(flags(None)),
+            has_own_macros: macros(Some(arch.backend())).ne(macros(None)),
             ir: ir.output(),
         };
         plan.step(format!("compile {} for {arch}", source.path))
@@ -223,13 +252,15 @@ fn plan_device_arguments(
     step.call(
         (question, device_arguments(language, arch).output()),
         |(question, answer), job| {
-            let mut args = driver::last_command(job, question)?;
+            let mut args = driver::last_command(job, question).map_err(advice::for_gpu)?;
             for option in [
                 "-o",
                 "-main-file-name",
                 "-fopenmp-host-ir-file-path",
                 "-dependency-file",
                 "-MT",
+                // It would write an empty record into the package's folder.
+                "-opt-record-file",
             ] {
                 driver::remove_option(&mut args, option);
             }
@@ -259,9 +290,17 @@ fn emit_ir(
     Ok((job.read_text(&ir)?, job.depend_on_rule(&rule)?))
 }
 
+/// What a front end's preprocessor prints with these options.
+fn preprocess(job: &mut Job<'_>, front_end: &Invocation, options: &[&str]) -> Result<String> {
+    let (text, command) = (job.scratch("i"), front_end.clone().args(options.to_vec()));
+    job.run(&command.args(["-E", "-w", "-o"]).arg(job.absolute(&text)))?;
+    job.read_text(&text)
+}
+
 impl FrontEnd {
     fn run_for_host(&self, job: &mut Job<'_>) -> Result<(String, Vec<String>, HostRegions)> {
-        let (ir, files) = emit_ir(job, self.host_command.clone(), "host", ["-MD", "-MF"])?;
+        let (ir, files) = emit_ir(job, self.host_command.clone(), "host", ["-MD", "-MF"])
+            .map_err(|error| advice::for_host(job, &self.host_command, error))?;
         let out_dir = job.places().out_dir.to_string_lossy();
         let renaming = Renaming::for_host_ir(&ir, &self.id).and_folder(&out_dir, OUT_DIR_ALIAS);
         let table = job.scratch("regions.bc");
@@ -298,6 +337,20 @@ impl CompileForHost {
 }
 
 impl CompileForDevice {
+    /// The flags that only a source with these contents needs.
+    fn flags_for_contents(&self, job: &mut Job<'_>, summary: &Summary) -> Result<Vec<String>> {
+        let mut flags = Vec::new();
+        if summary.compiled.includes_eigen && self.has_own_flags {
+            let macros = preprocess(job, &self.front_end.host_command, &["-dM"])?;
+            flags = eigen::flags(&macros, self.is_gpu);
+        }
+        if summary.compiled.has_bare_kernels && !self.is_gpu {
+            let header = File::built(format!("{INCLUDE_DIR}/{BARE_KERNEL}"));
+            flags.extend(["-include".to_owned(), job.absolute(&header)]);
+        }
+        Ok(flags)
+    }
+
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         let front_end = &*self.front_end;
         let regions = match &mut *front_end.regions.lock() {
@@ -307,7 +360,9 @@ impl CompileForDevice {
                 .insert(job.quietly(|job| front_end.run_for_host(job))?.2)
                 .clone(),
         };
+        let summary: Summary = job.load(&self.summary)?;
         let command = (self.clang.clone().args(job.load_words(&self.arguments)?))
+            .args(self.flags_for_contents(job, &summary)?)
             .args([
                 "-main-file-name",
                 front_end.source.rsplit('/').next().unwrap_or_default(),
@@ -322,9 +377,13 @@ impl CompileForDevice {
             command.clone(),
             "device",
             ["-sys-header-deps", "-dependency-file"],
-        )?;
+        )
+        .map_err(advice::for_gpu)?;
         let ir = front_end.stable(job, &ir, &regions);
-        let summary: Summary = job.load(&self.summary)?;
+        let macros_differ = self.has_own_macros || summary.compiled.tests_the_target;
+        let front_ends = macros_differ.then_some([&front_end.host_command, &command]);
+        let host_ir = job.read_text(&self.host_ir)?;
+        let ir = constants::supply(job, ir, &host_ir, self.is_gpu, front_ends)?;
         if let Some(kernel) = symbols::first_missing(summary.kernels(), &ir) {
             return Err(Diagnostic::new(format!("the host has {}, and the device has not", names::describe(kernel)))
                 .help("every side must see every region: check for an `#if` around it that depends on the target, or on a flag that one side lacks"));
