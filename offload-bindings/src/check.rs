@@ -109,10 +109,30 @@ pub(crate) fn inferred(name: &str, length: &Identifier, parameters: &[Parameter]
     }
 }
 
+/// Refuses a name that the wrapper of `main` cannot have.
+pub(crate) fn main_name(name: &str, interfaces: &[Interface]) -> Result<()> {
+    let is_identifier = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let mut functions = interfaces.iter().flat_map(|it| &it.functions);
+    if !is_identifier {
+        let help = "give `main_as` the name of a Rust function, such as \"run\"";
+        refuse(format!("{name:?} cannot be the name of `main`"), help)
+    } else if functions.any(|function| function.kernel.is_some() && function.name == name) {
+        let help = "give `main_as` another name";
+        refuse(
+            format!("`main` and a marked function would both be `{name}`"),
+            help,
+        )
+    } else {
+        Ok(())
+    }
+}
+
 /// Checks that each marked prototype has a wrapper, and returns warnings of those that need none.
 pub(crate) fn promises(interfaces: &[Interface]) -> Result<Vec<String>> {
     let (mut warnings, mut functions) = (Vec::new(), HashMap::new());
-    for function in interfaces.iter().flat_map(|it| &it.functions) {
+    let all = interfaces.iter().flat_map(|it| &it.functions);
+    for function in all.filter(|function| !function.is_only_declared) {
         functions.entry(&function.symbol).or_insert(function);
     }
     for promise in interfaces.iter().flat_map(|it| &it.promises) {

@@ -10,12 +10,11 @@ mod emit;
 mod model;
 mod read;
 
-pub use model::{Compiled, Reach};
+pub use model::{Compiled, Main, Options, Reach};
 pub use read::{Clang, Source};
 
 use model::Interface;
-use offload_toolchain::{Diagnostic, Result};
-use serde::Deserialize;
+use offload_toolchain::Result;
 use std::path::Path;
 
 /// A library's bindings.
@@ -24,13 +23,52 @@ pub struct Generated {
     pub code: String,
     /// Why some functions have no binding or no wrapper, or may not do what they say.
     pub warnings: Vec<String>,
+    /// Whether `sys` has any function.
+    pub has_functions: bool,
+    /// The symbols of the headers' functions that are left out for their linkage.
+    pub with_cxx_linkage: Vec<String>,
 }
 
 /// Reads the interface of a source. If it is [suspect](Compiled::is_suspect), pass its
 /// preprocessed text too.
 pub fn scan(source: Source, preprocessed: Option<&str>) -> Result<Vec<u8>> {
-    let interface = read::interface(source, preprocessed)?;
-    Ok(serde_json::to_vec(&interface).expect("JSON can hold any model"))
+    read::interface(source, preprocessed).map(|interface| interface.store())
+}
+
+/// Gets [`scan_header`] ready. Call it before starting any thread.
+#[cfg(feature = "bindgen")]
+pub fn prepare_for_headers(libclang: &Path) -> Result<()> {
+    read::constants::load(libclang)
+}
+
+/// Reads all that a header declares in `files`, which are the user's own of those that it
+/// includes. `folder` is for scratch files.
+#[cfg(feature = "bindgen")]
+pub fn scan_header(header: Source, files: &[String], folder: &Path) -> Result<Vec<u8>> {
+    read::header::interface(header, files, folder).map(|interface| interface.store())
+}
+
+/// Fails, since the feature `bindgen` is off.
+#[cfg(not(feature = "bindgen"))]
+pub fn prepare_for_headers(_: &Path) -> Result<()> {
+    Err(
+        offload_toolchain::Diagnostic::new("`header` needs offload-build's feature `bindgen`")
+            .help("add `features = [\"bindgen\"]` to offload-build in [build-dependencies]"),
+    )
+}
+
+/// Fails, since the feature `bindgen` is off.
+#[cfg(not(feature = "bindgen"))]
+pub fn scan_header(header: Source, _: &[String], _: &Path) -> Result<Vec<u8>> {
+    prepare_for_headers(header.clang.library).map(|()| Vec::new())
+}
+
+/// The symbols of the functions that these interfaces of headers mark.
+pub fn marked_symbols(headers: &[Vec<u8>]) -> Result<Vec<String>> {
+    let promises = Interface::load(headers)?
+        .into_iter()
+        .flat_map(|it| it.promises);
+    Ok(promises.map(|promise| promise.symbol).collect())
 }
 
 /// Fails if a wrapper would measure an argument otherwise than a device's code does. The file
@@ -59,32 +97,23 @@ pub fn compare_sides(source: Source, preprocessed: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Writes a library's bindings from what [`scan`] found in its sources.
-///
-/// Each symbol is linked under its name plus `symbol_suffix`. With `in_place`, the `cpu` device
-/// works on the caller's slices where that cannot change the result.
-pub fn generate(
-    library: &str,
-    symbol_suffix: &str,
-    in_place: bool,
-    interfaces: &[Vec<u8>],
-) -> Result<Generated> {
-    let interfaces: Option<Vec<_>> = interfaces.iter().map(|json| load(json)).collect();
-    let interfaces = interfaces.ok_or_else(|| {
-        Diagnostic::new(format!("the cached bindings of `{library}` are damaged"))
-            .help("run `cargo clean`")
-    })?;
-    let code = emit::module(library, symbol_suffix, in_place, &interfaces);
-    let mut warnings = check::promises(&interfaces)?;
-    warnings.extend(interfaces.into_iter().flat_map(|i| i.warnings));
-    Ok(Generated { code, warnings })
-}
-
-fn load(json: &[u8]) -> Option<Interface> {
-    let mut reader = serde_json::Deserializer::from_str(str::from_utf8(json).ok()?);
-    // Each operator of a bound nests deeper, and a macro can expand to any number of them.
-    reader.disable_recursion_limit();
-    Interface::deserialize(&mut reader).ok()
+/// Writes a library's bindings from what [`scan`] found in its sources, and then in its headers.
+pub fn generate(options: &Options, interfaces: &[Vec<u8>]) -> Result<Generated> {
+    let interfaces = Interface::load(interfaces)?;
+    if let Some(main) = &options.main {
+        check::main_name(main.name, &interfaces)?;
+    }
+    let mut generated = Generated {
+        code: emit::module(options, &interfaces),
+        warnings: check::promises(&interfaces)?,
+        has_functions: interfaces.iter().any(|it| !it.functions.is_empty()),
+        with_cxx_linkage: Vec::new(),
+    };
+    for mut interface in interfaces {
+        generated.warnings.append(&mut interface.warnings);
+        (generated.with_cxx_linkage).append(&mut interface.with_cxx_linkage);
+    }
+    Ok(generated)
 }
 
 #[cfg(test)]

@@ -29,6 +29,7 @@ fn bind(file: &str, source: &str) -> Result<Generated> {
         path: Path::new(file),
         flags: &flags,
         defined: &defined,
+        marks: &[],
         compiled: &Compiled {
             has_marks: true,
             assumed_alignment: 32,
@@ -36,7 +37,13 @@ fn bind(file: &str, source: &str) -> Result<Generated> {
         },
     };
     let interface = scan(source, None)?;
-    generate("library", ".suffix", true, &[interface])
+    let options = Options {
+        library: "library",
+        symbol_suffix: ".suffix",
+        in_place: true,
+        ..Options::default()
+    };
+    generate(&options, &[interface])
 }
 
 /// A marked function of `n` and `a`. In its body `@` starts a directive, and `$` ends it.

@@ -1,7 +1,7 @@
 //! The builder. It only collects settings.
 
 use crate::compile::{AfterError, compile};
-use crate::config::{Ir, IrPair, Pass, RustCrate, Settings, manifest};
+use crate::config::{CompileCommands, Ir, IrPair, Pass, RustCrate, Settings, manifest};
 use crate::error::Error;
 use std::ffi::OsStr;
 use std::path::Path;
@@ -40,6 +40,37 @@ impl Build {
         P::Item: AsRef<Path>,
     {
         paths.into_iter().fold(self, Self::file)
+    }
+
+    /// Adds the sources of a `compile_commands.json`, each with its own flags. It takes the file's
+    /// path, or a [`CompileCommands`] to pick some of them.
+    ///
+    /// The project's compiler, output and offload flags are replaced by ours. The other settings of
+    /// this builder come after the project's flags, and so override them.
+    pub fn compile_commands(&mut self, database: impl Into<CompileCommands>) -> &mut Self {
+        self.settings.compile_commands.push(database.into());
+        self
+    }
+
+    /// Binds the sources' `main` under this name, as an `unsafe fn` that takes a device and the
+    /// program's arguments, and returns its status.
+    pub fn main_as(&mut self, name: impl AsRef<str>) -> &mut Self {
+        self.settings.main_as = Some(name.as_ref().into());
+        self
+    }
+
+    /// Adds a header's constants, macros, types, variables and functions to `sys`, with those of the
+    /// project's headers that it includes. It needs this crate's feature `bindgen`.
+    pub fn header<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.headers.push(path.as_ref().into());
+        self
+    }
+
+    /// Adds a header of marked prototypes, which gives wrappers to functions of sources that must
+    /// not be edited, and of imports. No source has to include it.
+    pub fn marks<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.marks.push(path.as_ref().into());
+        self
     }
 
     /// Adds a folder to search for headers.
@@ -190,11 +221,18 @@ impl Build {
         self
     }
 
+    /// Adds a source whose `declare target` functions and variables are kept for passes to use,
+    /// even for those that run after optimisation.
+    pub fn pass_runtime<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
+        self.settings.pass_runtimes.push(path.as_ref().into());
+        self
+    }
+
     /// Adds offload code that was built elsewhere: a fat object, an archive of them, or a bundle.
     ///
-    /// It needs code for every architecture being built, from the same LLVM version. Code for a GPU
-    /// must be IR, which `clang -foffload-lto` keeps. It gets no bindings: declare its functions in
-    /// an `extern "C"` block.
+    /// It needs code for every architecture being built, from the same LLVM version. NVIDIA's
+    /// machine code needs `nvlink`, and the IR that `clang -foffload-lto` keeps does not. Its
+    /// bindings come from [`header`](Self::header) and [`marks`](Self::marks).
     pub fn import<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
         self.settings.imports.push(path.as_ref().into());
         self

@@ -21,7 +21,7 @@ mod publish;
 mod resolve;
 
 pub use builder::Build;
-pub use config::{Ir, Pass, RustCrate};
+pub use config::{CompileCommands, Ir, Pass, RustCrate};
 pub use error::Error;
 
 /// Builds every library that `Cargo.toml` describes.

@@ -52,6 +52,20 @@ impl Cuda {
         Some(env::data_dir()?.join("cuda"))
     }
 
+    /// The prefix that `cargo offload setup --nvlink` fills.
+    pub fn nvlink_prefix() -> Option<PathBuf> {
+        Some(env::data_dir()?.join("nvlink"))
+    }
+
+    /// NVIDIA's linker: this toolkit's, else the one that setup has installed.
+    pub fn nvlink(&self) -> Option<PathBuf> {
+        let of_setup = Self::nvlink_prefix().map(|prefix| prefix.join("bin/nvlink"));
+        let mut places = [self.ptxas.with_file_name("nvlink")]
+            .into_iter()
+            .chain(of_setup);
+        places.find(|path| path.is_file())
+    }
+
     fn at(prefix: &Path, origin: &'static str, llvm: &Llvm) -> Result<Self> {
         let missing = |file: &str| {
             Diagnostic::new(format!(

@@ -320,3 +320,64 @@ fn the_example_counts_each_kernels_loads_and_stores() {
         .says(&["on Fake H100"])
         .says(&counts);
 }
+
+const COUNTING_RUNTIME: &str = "#include <omp.h>
+#pragma omp declare target
+int tally;
+void note_thread(void) {
+#pragma omp atomic
+  tally += 1 + omp_get_thread_num();
+}
+#pragma omp end declare target
+
+int noted(void) {
+#pragma omp target parallel num_threads(2)
+  __asm__ volatile(\"// hook\");
+#pragma omp target update from(tally)
+  return tally;
+}
+";
+
+/// Puts a call of `note_thread` where the optimised code has the hook.
+const CALL_THE_RUNTIME: &str = r#"
+    let add_call = offload_build::Pass::transform(|ir| {
+        let line = |line| if str::contains(line, "// hook") { "  call void @note_thread()" } else { line };
+        let mut text = Vec::from_iter(ir.text().lines().map(line)).join("\n");
+        if !ir.text().contains("@note_thread(") {
+            text += "\ndeclare void @note_thread()";
+        }
+        ir.set_text(text);
+        Ok(())
+    });
+    let mut build = Build::new();
+    match &*case {
+        "" => build.pass_runtime("k.c").archs(["sm_90", "gfx90a", "cpu"]),
+        _ => build.file("k.c").arch("sm_90"),
+    };
+    build.debug(false).opt_level(2).pass(add_call.after_optimization()).compile("k");"#;
+
+#[test]
+fn a_late_pass_can_call_the_functions_of_a_pass_runtime() {
+    let project = Project::new("pass-runtime").emulated();
+    project.write("k.c", COUNTING_RUNTIME).write(
+        "src/main.rs",
+        "offload_runtime::include_kernels!(\"k\");\n\
+         fn main() { print!(\"{:?}\", offload_runtime::Device::best().unwrap().run(|| unsafe { sys::noted() })); }",
+    );
+    let script = Script::new(&project, CALL_THE_RUNTIME);
+    assert_eq!(run(&mut project.program()).ok().stdout, "Ok(3)");
+    assert_eq!(
+        FakeGpus::h100().compute(&mut project.program()).stdout,
+        "Ok(3)"
+    );
+    let for_amd = project.library_dir("k").join("gfx90a/after-passes.ll");
+    assert!(
+        !fs::read_to_string(for_amd)
+            .unwrap()
+            .contains("amdgpu-no-workitem-id")
+    );
+    script.run(&project, "plain", &[]).failed().says(&[
+        "nothing defines `note_thread` for the device",
+        "in a source that is given to `pass_runtime`",
+    ]);
+}

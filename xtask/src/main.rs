@@ -57,7 +57,7 @@ fn run(task: Task) -> Result<ExitCode> {
             needs::of_checks().satisfy(Mode::Install)?;
             announce(&mut cargo("fmt --all --check"))?;
             announce(&mut cargo(
-                "clippy --workspace --features heat/mpi,offload-tests/aarch64 --all-targets -- -D warnings",
+                "clippy --workspace --features heat/mpi,offload-tests/aarch64,offload-build/bindgen --all-targets -- -D warnings",
             ))?;
             announce(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
             announce(cargo("test --workspace --features heat/mpi --no-fail-fast").args(rest.args))

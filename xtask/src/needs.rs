@@ -18,6 +18,9 @@ const TEST_PACKAGES: &[&str] = &[
     // The heat solver on several ranks.
     "libopenmpi-dev",
     "openmpi-bin",
+    // Existing projects, and a library that they often use.
+    "cmake",
+    "libeigen3-dev",
     // Bundles.
     "xz-utils",
     // Invalid accesses, in the runtime too.
@@ -38,6 +41,7 @@ pub(crate) fn of_checks() -> Needs {
         portable: true,
         targets: Vec::new(),
         cuda: true,
+        nvlink: true,
         amd: true,
         rust: true,
         packages: TEST_PACKAGES.iter().flat_map(for_each_llvm).collect(),

@@ -1,11 +1,12 @@
 //! Writes the file that `include_kernels!` includes, from the model alone.
 
+mod entry;
 mod merge;
 pub(crate) mod text;
 mod types;
 mod wrapper;
 
-use crate::model::{Interface, Names, Shape, Type};
+use crate::model::{ConstantType, Interface, Names, Options, Shape, Type};
 use std::collections::{BTreeMap, HashSet};
 use text::{docs, indent};
 use types::Types;
@@ -19,12 +20,17 @@ const ALLOW: &str = "\
 #[allow(clippy::all, clippy::nursery, clippy::pedantic, clippy::restriction)]
 ";
 
-pub(crate) fn module(
-    library: &str,
-    symbol_suffix: &str,
-    in_place: bool,
-    interfaces: &[Interface],
-) -> String {
+pub(crate) fn module(options: &Options, interfaces: &[Interface]) -> String {
+    let Options {
+        library,
+        symbol_suffix,
+        in_place,
+        ..
+    } = options;
+    let link_name = |symbol: &str, is_only_declared: bool| {
+        let is_own = !is_only_declared || options.defined.contains(symbol);
+        format!("{symbol}{}", if is_own { symbol_suffix } else { "" })
+    };
     let classes = merge::classes(interfaces);
     let mut distinct = BTreeMap::new();
     for (source, interface) in interfaces.iter().enumerate() {
@@ -54,7 +60,7 @@ pub(crate) fn module(
         let (in_sys, outside) = (Types(&named(source, "")), Types(&named(source, "sys::")));
         for function in (interface.functions.iter()).filter(|f| symbols.insert(&f.symbol)) {
             let (own, docs) = (values.claim(&function.name), docs(&function.comment));
-            let symbol = format!("{}{symbol_suffix}", function.symbol);
+            let symbol = link_name(&function.symbol, function.is_only_declared);
             let signature = in_sys.signature(&function.signature, &function.parameter_names);
             declarations += &format!("{docs}#[link_name = {symbol:?}]\npub fn {own}{signature};\n");
             if let Some(kernel) = &function.kernel {
@@ -82,6 +88,30 @@ pub(crate) fn module(
             sys += &format!("pub const {}: {own} = {value};\n", values.claim(name));
         }
         sys.push('\n');
+    }
+    // These come last, so that a header renames nothing that the sources have.
+    let enumerators = distinct.values().flat_map(|(_, ty)| ty.shape.enumerators());
+    let mut constants = HashSet::<&String>::from_iter(enumerators.map(|(name, _)| name));
+    for (source, interface) in interfaces.iter().enumerate() {
+        let types = Types(&named(source, ""));
+        for constant in (interface.constants.iter()).filter(|it| constants.insert(&it.name)) {
+            let ty = match &constant.ty {
+                ConstantType::Own(ty) => types.ty(ty),
+                ConstantType::Written(ty) => ty.clone(),
+            };
+            let (docs, own) = (docs(&constant.comment), values.claim(&constant.name));
+            sys += &format!("{docs}pub const {own}: {ty} = {};\n", constant.value);
+        }
+        for global in (interface.globals.iter()).filter(|it| symbols.insert(&it.symbol)) {
+            let (docs, own) = (docs(&global.comment), values.claim(&global.name));
+            let (symbol, ty) = (link_name(&global.symbol, true), types.ty(&global.ty));
+            let access = if global.is_const { "" } else { "mut " };
+            declarations +=
+                &format!("{docs}#[link_name = {symbol:?}]\npub static {access}{own}: {ty};\n");
+        }
+    }
+    if let Some(main) = &options.main {
+        wrappers += &entry::wrapper(main, &Names::default().claim(main.name), symbol_suffix);
     }
     sys += &format!("__offload::foreign! {{\n{}}}\n", indent(&declarations));
     if !wrappers.is_empty() {

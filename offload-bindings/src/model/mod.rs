@@ -4,6 +4,7 @@ mod compiled;
 mod expression;
 mod kernel;
 mod names;
+mod options;
 mod types;
 
 pub use compiled::{Compiled, Reach};
@@ -12,8 +13,10 @@ pub(crate) use kernel::{
     Flow, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section, Use, Uses,
 };
 pub(crate) use names::{Identifier, Names, is_primitive};
+pub use options::{Main, Options};
 pub(crate) use types::{BitField, Definition, Field, Layout, NotPod, Repr, Shape, Signature, Type};
 
+use offload_toolchain::{Diagnostic, Result};
 use serde::{Deserialize, Serialize};
 
 /// One source's functions, and the types that they need.
@@ -22,8 +25,34 @@ pub(crate) struct Interface {
     pub types: Vec<Definition>,
     pub functions: Vec<Function>,
     pub promises: Vec<Promise>,
+    /// Only a header has the next three.
+    pub constants: Vec<Constant>,
+    pub globals: Vec<Global>,
+    /// The symbols of the functions that it leaves out.
+    pub with_cxx_linkage: Vec<String>,
     pub assumed_alignment: u64,
     pub warnings: Vec<String>,
+}
+
+impl Interface {
+    pub(crate) fn store(&self) -> Vec<u8> {
+        serde_json::to_vec(self).expect("JSON can hold any model")
+    }
+
+    pub(crate) fn load(stored: &[Vec<u8>]) -> Result<Vec<Self>> {
+        let load = |json: &Vec<u8>| {
+            let mut reader = serde_json::Deserializer::from_str(str::from_utf8(json).ok()?);
+            // Each operator of a bound nests deeper, and a macro can expand to any number of them.
+            reader.disable_recursion_limit();
+            Self::deserialize(&mut reader).ok()
+        };
+        let damaged =
+            || Diagnostic::new("the cached bindings are damaged").help("run `cargo clean`");
+        stored
+            .iter()
+            .map(|json| load(json).ok_or_else(damaged))
+            .collect()
+    }
 }
 
 /// A marked function that a source declares and does not export.
@@ -34,6 +63,44 @@ pub(crate) struct Promise {
     pub place: String,
     pub is_inline: bool,
     pub marks: Vec<(String, Option<usize>)>,
+    pub prototype: Prototype,
+}
+
+/// What a definition that never sees a declaration needs, to take its marks.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Prototype {
+    /// The result's, and then each parameter's.
+    pub types: Vec<String>,
+    pub parameter_names: Vec<String>,
+    /// The argument of each mark.
+    pub arguments: Vec<String>,
+}
+
+/// A macro, a constant or an enumerator without a type's name.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Constant {
+    pub name: String,
+    pub comment: String,
+    pub ty: ConstantType,
+    /// In Rust.
+    pub value: String,
+}
+
+#[derive(Deserialize, Serialize)]
+pub(crate) enum ConstantType {
+    Own(Type),
+    /// One of Rust's, as bindgen has written it.
+    Written(String),
+}
+
+/// A variable with external linkage.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Global {
+    pub name: String,
+    pub symbol: String,
+    pub comment: String,
+    pub ty: Type,
+    pub is_const: bool,
 }
 
 /// A function with C linkage.
@@ -46,6 +113,8 @@ pub(crate) struct Function {
     /// One is empty if the parameter has no name.
     pub parameter_names: Vec<String>,
     pub signature: Signature,
+    /// Whether it comes from a header, and so may be another library's.
+    pub is_only_declared: bool,
     /// The name of each mark, and the parameter that it is on.
     pub marks: Vec<(String, Option<usize>)>,
     /// What its wrapper is made from, if it is marked.

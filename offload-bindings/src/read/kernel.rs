@@ -8,7 +8,7 @@ use super::marks::{Mark, Marks};
 use super::pointer::Surroundings;
 use super::reach::Reach;
 use super::types::Types;
-use super::{callees, escapes, lambdas, layout, limits, pointer};
+use super::{callees, escapes, lambdas, layout, limits, pointer, prototypes};
 use crate::check::{self, refuse};
 use crate::model::{Bound, Compiled, Kernel, Limit, Names, Parameter, Role};
 use offload_toolchain::{Diagnostic, Result};
@@ -42,7 +42,7 @@ pub(super) fn read<'u>(
     marks: &Marks<'u>,
     compiled: &Compiled,
 ) -> Result<Kernel> {
-    let body = Body::new(&function.printed());
+    let body = Body::new(&text(function).map_err(blame(function, function))?);
     check_signature(function, marks)
         .and_then(|()| escapes::check(function, &body, globals))
         .and_then(|()| lambdas::check(function, &body, globals, compiled))
@@ -104,6 +104,18 @@ pub(super) fn read<'u>(
         conditions: conditions.collect::<Result<_>>()?,
         result: (!result.is(Kind::Void)).then(|| types.read(result, &hint)),
     })
+}
+
+/// An import's function has no body to read, so it is taken to hand each parameter to unknown code.
+fn text(function: Cursor) -> Result<String> {
+    let (printed, names) = (function.printed(), prototypes::names(function));
+    if function.definition().is_some() || printed.trim_end().ends_with('}') {
+        return Ok(printed);
+    }
+    if names.iter().any(String::is_empty) {
+        return refuse("a parameter has no name", "name each one in the prototype");
+    }
+    Ok(format!("{printed} {{ __imported({}); }}", names.join(", ")))
 }
 
 /// The types in which callers pass the parameters. An old-style definition takes `float` as `double`.

@@ -1,6 +1,7 @@
 //! Collects the marks of `offload.h`, without knowing what any of them means.
 
 use super::libclang::{Cursor, Node};
+use super::prototypes::{names, rename};
 
 /// The annotation `offload:NAME ARGUMENT`.
 pub(super) struct Mark<'u> {
@@ -38,16 +39,32 @@ impl<'u> Marks<'u> {
                 continue;
             };
             let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
-            if !(self.named(name)).any(|m| m.parameter == parameter && m.argument == argument) {
-                let (name, argument) = (name.to_owned(), argument.to_owned());
-                self.0.push(Mark {
-                    name,
-                    parameter,
-                    argument,
-                    declaration,
-                });
-            }
+            self.insert(name, parameter, argument, declaration);
         }
+    }
+
+    pub(super) fn insert(
+        &mut self,
+        name: &str,
+        parameter: Option<usize>,
+        argument: &str,
+        declaration: Cursor<'u>,
+    ) {
+        if !(self.named(name)).any(|m| m.parameter == parameter && m.argument == argument) {
+            let (name, argument) = (name.to_owned(), argument.to_owned());
+            self.0.push(Mark {
+                name,
+                parameter,
+                argument,
+                declaration,
+            });
+        }
+    }
+
+    /// The argument of each, in the parameter names of `declaration`.
+    pub(super) fn arguments(&self, declaration: Cursor) -> impl Iterator<Item = String> {
+        let wanted = names(declaration);
+        (self.0.iter()).map(move |it| rename(&it.argument, &names(it.declaration), &wanted))
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = (&str, Option<usize>)> {

@@ -5,12 +5,16 @@ mod callees;
 mod calls;
 mod changes;
 pub(crate) mod comments;
+#[cfg(feature = "bindgen")]
+pub(crate) mod constants;
 mod declarations;
 mod directive;
 mod escapes;
 mod expression;
 mod flow;
 mod globals;
+#[cfg(feature = "bindgen")]
+pub(crate) mod header;
 mod kernel;
 mod lambdas;
 mod launch;
@@ -21,6 +25,7 @@ mod limits;
 mod marks;
 mod miscompiled;
 mod pointer;
+mod prototypes;
 mod reach;
 mod sides;
 mod types;
@@ -53,6 +58,8 @@ pub struct Source<'a> {
     pub defined: &'a [String],
     /// What else that compile has shown.
     pub compiled: &'a Compiled,
+    /// The interfaces of the headers whose marks are for it too.
+    pub marks: &'a [Vec<u8>],
 }
 
 impl Source<'_> {
@@ -61,6 +68,14 @@ impl Source<'_> {
             .map(|symbol| symbol.trim_start_matches('\u{1}'))
             .filter(|symbol| !symbol.starts_with("_Z") && *symbol != "main")
             .collect()
+    }
+
+    /// The prototypes that those headers have for its functions.
+    fn prototypes(&self) -> Result<Vec<Promise>> {
+        let all = Interface::load(self.marks)?
+            .into_iter()
+            .flat_map(|it| it.promises);
+        Ok(all.filter(|it| self.defined.contains(&it.symbol)).collect())
     }
 
     fn parse(&self) -> Result<TranslationUnit> {
@@ -95,11 +110,12 @@ pub(crate) fn interface(source: Source, preprocessed: Option<&str>) -> Result<In
     let mut findings = preprocessed.map_or(Vec::new(), |text| {
         miscompiled::find(text, &globals, compiled)
     });
+    let prototypes = source.prototypes()?;
     for declarations in functions(unit.root(), &symbols) {
         // With bodies skipped no declaration is known to be the definition. It is usually the last.
         let last = declarations[declarations.len() - 1];
         let function = last.definition().unwrap_or(last);
-        let (name, marks) = (function.name(), Marks::of(&declarations));
+        let (name, marks) = (function.name(), marks_of(&declarations, &prototypes)?);
         let (is_marked, blame) = (kernel::is_marked(&marks), kernel::blame(function, function));
         kernel::check_places(&marks).map_err(&blame)?;
         if function.node() != Node::Function || !symbols.contains(&*function.symbol()) {
@@ -139,6 +155,7 @@ pub(crate) fn interface(source: Source, preprocessed: Option<&str>) -> Result<In
                 comment: comments::prose(&function.comment()),
                 parameter_names,
                 signature,
+                is_only_declared: false,
                 marks: mark_names(&marks),
                 kernel,
             }),
@@ -199,8 +216,11 @@ pub(crate) fn kernels(source: Source) -> Result<Vec<View>> {
     // The device's headers have errors when they are read as the host's.
     let (unit, mut kernels) = (source.parse()?, Vec::new());
     let (mut types, globals) = (types::Types::default(), Globals::new(unit.root()));
+    let prototypes = source.prototypes()?;
     for declarations in functions(unit.root(), &source.symbols()) {
-        let marks = Marks::of(&declarations);
+        let Ok(marks) = marks_of(&declarations, &prototypes) else {
+            continue;
+        };
         if let Some(function) = declarations[0]
             .definition()
             .filter(|_| kernel::is_marked(&marks))
@@ -216,6 +236,22 @@ pub(crate) fn kernels(source: Source) -> Result<Vec<View>> {
         }
     }
     Ok(kernels)
+}
+
+/// The marks of a function's declarations, and of its prototypes in other headers.
+fn marks_of<'u>(declarations: &[Cursor<'u>], prototypes: &[Promise]) -> Result<Marks<'u>> {
+    let (mut marks, last) = (
+        Marks::of(declarations),
+        declarations[declarations.len() - 1],
+    );
+    let function = last.definition().unwrap_or(last);
+    for prototype in prototypes
+        .iter()
+        .filter(|it| it.symbol == function.symbol())
+    {
+        prototypes::apply(prototype, function, &mut marks)?;
+    }
+    Ok(marks)
 }
 
 fn mark_names(marks: &Marks) -> Vec<(String, Option<usize>)> {
@@ -240,6 +276,7 @@ fn promise(function: Cursor, marks: &Marks) -> Result<Promise> {
         place: function.place(),
         is_inline,
         marks: mark_names(marks),
+        prototype: prototypes::read(function, marks),
     })
 }
 

@@ -1,7 +1,7 @@
 //! A library's settings. Each field is also a key of the manifest.
 
 use super::manifest::values;
-use super::{Pass, RustCrate};
+use super::{CompileCommands, Pass, RustCrate};
 use serde::Deserialize;
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -10,6 +10,8 @@ use std::path::PathBuf;
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
 pub(crate) struct Settings {
     pub(crate) files: Vec<PathBuf>,
+    #[serde(deserialize_with = "values::compile_commands")]
+    pub(crate) compile_commands: Vec<CompileCommands>,
     pub(crate) includes: Vec<PathBuf>,
     #[serde(deserialize_with = "values::defines")]
     pub(crate) defines: Vec<(String, Option<String>)>,
@@ -34,6 +36,7 @@ pub(crate) struct Settings {
     #[serde(deserialize_with = "values::passes::<_, true>")]
     pub(crate) host_passes: Vec<Pass>,
     pub(crate) pass_plugins: Vec<PathBuf>,
+    pub(crate) pass_runtimes: Vec<PathBuf>,
     pub(crate) imports: Vec<PathBuf>,
     pub(crate) ir_pairs: Vec<IrPair>,
     pub(crate) device_libraries: Vec<PathBuf>,
@@ -44,6 +47,9 @@ pub(crate) struct Settings {
     pub(crate) export: Option<PathBuf>,
     #[serde(deserialize_with = "values::rust_crates")]
     pub(crate) rust_crates: Vec<RustCrate>,
+    pub(crate) main_as: Option<String>,
+    pub(crate) headers: Vec<PathBuf>,
+    pub(crate) marks: Vec<PathBuf>,
     pub(crate) saved_bindings: Option<PathBuf>,
     /// Pairs of a function and a kind of finding.
     #[serde(deserialize_with = "values::lists_by_key")]

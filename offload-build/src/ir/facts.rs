@@ -10,7 +10,8 @@ const CAPTURE: i64 = 0x110;
 /// The map type of a section with gaps.
 const WITH_GAPS: i64 = 0x1000_0000_0000;
 
-pub(crate) fn of_host_ir(ir: &str) -> Compiled {
+/// `marked` are the symbols that a header has marks for, of which the IR shows nothing.
+pub(crate) fn of_host_ir(ir: &str, marked: &[String]) -> Compiled {
     let annotations = lines_starting(ir, "@llvm.global.annotations ");
     let (mut sizes, mut by_reference, mut has_gaps) = (Vec::new(), Vec::new(), false);
     for line in lines_starting(ir, "@.offload_") {
@@ -30,8 +31,20 @@ pub(crate) fn of_host_ir(ir: &str) -> Compiled {
             sizes = numbers;
         }
     }
+    let annotated = annotations
+        .iter()
+        .flat_map(|line| line.split("{ ptr @").skip(1));
+    let annotated = annotated.filter_map(|item| item.split(", ptr ").next());
+    let mut functions = Vec::from_iter(annotated.map(|name| symbols::name(name).0.into_owned()));
+    if !marked.is_empty() {
+        functions.extend(
+            symbols::exported(ir)
+                .into_iter()
+                .filter(|it| marked.contains(it)),
+        );
+    }
     Compiled {
-        has_marks: !annotations.is_empty(),
+        has_marks: !annotations.is_empty() || !functions.is_empty(),
         has_mappers: contains(ir, ".omp_mapper."),
         has_lambdas: contains(ir, "\n%class.anon"),
         maps_references: !by_reference.is_empty(),
@@ -39,7 +52,7 @@ pub(crate) fn of_host_ir(ir: &str) -> Compiled {
         // Clang 19 leaves no trace of a stride.
         is_suspect: contains(ir, "@__tgt_target_data_update") || !by_reference.is_empty(),
         assumed_alignment: assumed_alignment(ir),
-        reaches: (annotations.first()).map_or(Vec::new(), |line| reaches(ir, line, &by_reference)),
+        reaches: reaches(ir, functions, &by_reference),
         ..Compiled::default()
     }
 }
@@ -69,7 +82,10 @@ fn assumed_alignment(ir: &str) -> u64 {
 }
 
 /// `by_reference` are the lists of map types that have a lambda with references.
-fn reaches(ir: &str, annotations: &str, by_reference: &[String]) -> Vec<Reach> {
+fn reaches(ir: &str, functions: Vec<String>, by_reference: &[String]) -> Vec<Reach> {
+    if functions.is_empty() {
+        return Vec::new();
+    }
     let bodies = bodies(ir);
     let reach = |symbol: String| {
         let (mut reach, mut pending) = (Reach::default(), vec![symbol.clone()]);
@@ -90,14 +106,8 @@ fn reaches(ir: &str, annotations: &str, by_reference: &[String]) -> Vec<Reach> {
         reach.unknown.retain(|_| !reach.has_region);
         Reach { symbol, ..reach }
     };
-    let functions = annotations
-        .split("{ ptr @")
-        .skip(1)
-        .map(|item| item.split(", ptr ").next());
-    (functions
-        .flatten()
-        .map(|name| symbols::name(name).0.into_owned()))
-    .filter(|name| bodies.contains_key(name))
-    .map(reach)
-    .collect()
+    let defined = functions
+        .into_iter()
+        .filter(|name| bodies.contains_key(name));
+    defined.map(reach).collect()
 }

@@ -85,9 +85,13 @@ impl<'a> Lines<'a> {
             file: name.trim_start_matches("./").to_owned(),
             line: (self.field(node, "line").and_then(|line| line.parse().ok())).unwrap_or(0),
             function: source_name(&function.unwrap_or_default()),
-            is_in_library: LIBRARY_FOLDERS.iter().any(|folder| path.contains(folder)),
+            is_in_library: is_in_library(&path),
         }
     }
+}
+
+pub(crate) fn is_in_library(path: &str) -> bool {
+    LIBRARY_FOLDERS.iter().any(|folder| path.contains(folder))
 }
 
 /// The function of the source that a symbol is, or whose region it is.

@@ -1,5 +1,6 @@
 //! The little that the pipeline reads and changes in LLVM's text IR. It does no I/O.
 
+pub(crate) mod amd_attributes;
 pub(crate) mod by_value;
 pub(crate) mod calls;
 pub(crate) mod clause_values;

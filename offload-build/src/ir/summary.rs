@@ -1,7 +1,7 @@
 //! What later steps need to know of one source's host side. It changes far less often than the IR.
 
 use super::names::KERNEL_PREFIX;
-use super::symbols;
+use super::{places, symbols};
 use offload_bindings::Compiled;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -15,6 +15,16 @@ pub(crate) struct Summary {
     pub(crate) entries: BTreeSet<String>,
     /// The functions that other files can call.
     pub(crate) functions: Vec<String>,
+    /// The variables that other files can use.
+    pub(crate) variables: Vec<String>,
+    /// Those of both that no other source may define.
+    pub(crate) strong: Vec<String>,
+    /// The source, for an error.
+    pub(crate) origin: String,
+    /// The C++ functions that it defines and does not use, and those that it needs from elsewhere.
+    pub(crate) cxx_uncalled: Vec<String>,
+    pub(crate) cxx_needed: Vec<String>,
+    pub(crate) has_void_main: bool,
     /// What a source's bindings are made with.
     pub(crate) compiled: Compiled,
     pub(crate) requires_shared_memory: bool,
@@ -23,24 +33,32 @@ pub(crate) struct Summary {
 impl Summary {
     pub(crate) fn of_host_ir(text: &str) -> Self {
         let mut summary = Self::default();
-        for symbol in symbols::all(text)
-            .into_iter()
-            .filter(|symbol| symbol.is_defined)
-        {
-            if let Some(entry) = symbol.name.strip_prefix(ENTRY_PREFIX) {
+        for symbol in symbols::all(text) {
+            let name = || symbol.name.to_string();
+            let is_cxx = symbol.is_function && symbol.name.starts_with("_Z");
+            let is_shared = |it: &&str| symbol.has(it);
+            if !symbol.is_defined {
+                summary.cxx_needed.extend(is_cxx.then(name));
+            } else if let Some(entry) = symbol.name.strip_prefix(ENTRY_PREFIX) {
                 summary.add_entry(entry);
-            } else if (symbol.is_function || symbol.has("alias") || symbol.has("ifunc"))
-                && ![
-                    "internal",
-                    "private",
-                    "linkonce_odr",
-                    "available_externally",
-                ]
-                .iter()
-                .any(|linkage| symbol.has(linkage))
+            } else if symbol.is_local()
+                || ["linkonce_odr", "available_externally"]
+                    .iter()
+                    .any(is_shared)
             {
-                summary.functions.push(symbol.name.into_owned());
+            } else if symbol.is_function || symbol.has("alias") || symbol.has("ifunc") {
+                summary.functions.push(name());
+            } else if !symbol.name.starts_with('.') {
+                summary.variables.push(name());
             }
+            if symbol.is_strong() {
+                summary.strong.push(name());
+                let is_used = || places(text, &format!("@{}", symbol.name)).nth(1).is_some();
+                summary
+                    .cxx_uncalled
+                    .extend((is_cxx && !is_used()).then(name));
+            }
+            summary.has_void_main |= symbol.name == "main" && symbol.has("void");
         }
         summary
     }

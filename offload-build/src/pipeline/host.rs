@@ -11,8 +11,6 @@ use offload_toolchain::{Arch, Tool};
 pub(super) struct HostModule {
     pub(super) ir: Module,
     pub(super) summary: File,
-    /// Whose flags it is compiled with.
-    pub(super) language: Language,
 }
 
 pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) -> File {
@@ -32,7 +30,12 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) 
         });
         ir = located;
     }
-    plan_object(plan, &passes, &ir, library.flags(module.language, None))
+    plan_object(
+        plan,
+        &passes,
+        &ir,
+        library.flags(module.ir.flags.unwrap_or(Language::C.into()), None),
+    )
 }
 
 /// Where [`plan_object`] leaves the IR that late passes get.

@@ -18,7 +18,7 @@ pub(crate) use export::EXPORT;
 pub(crate) use package::{SYSTEM_LIBRARIES, SystemLibraries};
 
 use crate::engine::{Arg, File, Plan};
-use crate::resolve::{Goal, Library};
+use crate::resolve::{FlagSet, Goal, Library};
 use offload_toolchain::Arch;
 use std::collections::BTreeMap;
 
@@ -28,6 +28,22 @@ struct Module {
     file: File,
     /// Where it came from, as the user would name it.
     origin: Arg,
+    /// Those of its source, if it has one.
+    flags: Option<FlagSet>,
+    /// Whether passes may add calls of its functions.
+    serves_passes: bool,
+}
+
+impl Module {
+    /// One that is not compiled from a source.
+    fn new(file: File, origin: Arg) -> Self {
+        Self {
+            file,
+            origin,
+            flags: None,
+            serves_passes: false,
+        }
+    }
 }
 
 /// What goes into the library, from its sources and from elsewhere.
@@ -41,8 +57,8 @@ struct Parts {
     interfaces: Vec<File>,
     /// Text IR.
     device_modules: BTreeMap<Arch, Vec<Module>>,
-    /// Imported machine code for the host-offload device.
-    cpu_objects: Vec<Module>,
+    /// Imported machine code.
+    device_objects: BTreeMap<Arch, Vec<Module>>,
     /// Those of the device modules that come without a host side.
     device_only: Vec<Module>,
     /// Generated headers, which any source may include.
@@ -52,12 +68,20 @@ struct Parts {
 pub(crate) fn plan(library: &Library<'_>) -> Plan {
     let (mut plan, mut parts) = (Plan::default(), Parts::default());
     rust::plan(&mut plan, library, &mut parts);
-    front_end::plan(&mut plan, library, &mut parts);
-    bindings::plan(&mut plan, library, &parts.interfaces);
+    front_end::plan_headers(&mut plan, &mut parts);
+    let imported = imports::plan_hosts(&mut plan, library);
+    let [marks, headers] =
+        bindings::headers::plan(&mut plan, library, &parts.headers, &imported.summaries);
+    front_end::plan(&mut plan, library, &marks, &mut parts);
+    parts.host_modules.extend(imported.host_modules);
+    parts.host_objects.extend(imported.host_objects);
+    parts.summaries.extend(imported.summaries);
+    let interfaces = [&parts.interfaces[..], &marks, &headers].concat();
+    bindings::generate::plan(&mut plan, library, &interfaces, &parts.summaries);
     if library.goal == Goal::Bindings {
         return plan;
     }
-    imports::plan(&mut plan, library, &mut parts);
+    imports::plan_devices(&mut plan, library, &mut parts);
     plugins::plan(&mut plan, library);
     let summary = package::plan_summary(&mut plan, library, &parts.summaries);
     for module in &parts.host_modules {
@@ -79,7 +103,7 @@ pub(crate) fn plan(library: &Library<'_>) -> Plan {
                 .device_modules
                 .get(&target.arch)
                 .map_or(&[], Vec::as_slice),
-            objects: &parts.cpu_objects,
+            objects: (parts.device_objects.get(&target.arch)).map_or(&[], Vec::as_slice),
             summary: &summary,
         };
         backend::of(target).plan_image(&mut plan, &device);
@@ -87,7 +111,7 @@ pub(crate) fn plan(library: &Library<'_>) -> Plan {
     }
     export::plan(&mut plan, library, &parts.host_objects);
     let merged = registration::plan(&mut plan, library, &parts.host_objects);
-    let can_be_checked = parts.cpu_objects.is_empty();
+    let can_be_checked = !parts.device_objects.contains_key(&Arch::CPU);
     package::plan(
         &mut plan,
         library,

@@ -5,13 +5,14 @@ use super::imports::host_calls;
 use super::registration::{DESCRIPTOR, IMAGES_END, TRAMPOLINE_SECTION};
 use super::rust;
 use crate::engine::{File, Input, Job, Output, Plan, inputs, value};
+use crate::ir::lines::source_name;
 use crate::ir::summary::Summary;
 use crate::resolve::Library;
 use offload_image::binary::{self, ImageKind, OffloadBinary};
 use offload_image::elf::{self, Editor, Symbol};
 use offload_toolchain::{Arch, Diagnostic, Llvm, Result};
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// The file of the archive's [`SystemLibraries`].
@@ -28,10 +29,15 @@ pub(crate) struct SystemLibraries {
 pub(super) fn plan_summary(plan: &mut Plan, library: &Library<'_>, summaries: &[File]) -> File {
     let summary = File::built("host/summary");
     let data = (library.name.to_owned(), inputs(summaries), summary.output());
-    plan.step("list the kernels").call(data, |(name, summaries, output), job| {
-        let mut all = Summary::default();
+    plan.step(format!("link `{}`", library.name)).call(data, |(name, summaries, output), job| {
+        let (mut all, mut definers) = (Summary::default(), HashMap::new());
         for file in summaries {
             let one: Summary = job.load(file)?;
+            for symbol in one.strong {
+                if let Some(first) = definers.insert(symbol.clone(), one.origin.clone()) {
+                    return Err(defined_twice(&symbol, [&first, &one.origin]));
+                }
+            }
             all.entries.extend(one.entries);
             all.requires_shared_memory |= one.requires_shared_memory;
         }
@@ -43,6 +49,16 @@ pub(super) fn plan_summary(plan: &mut Plan, library: &Library<'_>, summaries: &[
         job.store(output, &all)
     });
     summary
+}
+
+fn defined_twice(symbol: &str, [first, second]: [&str; 2]) -> Diagnostic {
+    let name = source_name(symbol);
+    if first == second {
+        return Diagnostic::new(format!("the project compiles {first} twice, and each defines `{name}`"))
+            .help("pick one by its object's path, as with `only(\"NAME.dir\")` for CMake's target NAME, or `only(\"NAME.p\")` for Meson's");
+    }
+    Diagnostic::new(format!("{first} and {second} both define `{name}`"))
+        .help("leave one out, as with `CompileCommands::except`, or build them as two libraries")
 }
 
 value! {

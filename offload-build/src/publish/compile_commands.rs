@@ -38,7 +38,7 @@ pub(crate) fn write(library: &Library<'_>) -> Result<()> {
         let mut arguments = vec![clang.display().to_string()];
         arguments.extend(
             library
-                .parse_flags(source.language)
+                .parse_flags(source.flags)
                 .iter()
                 .map(ToString::to_string),
         );

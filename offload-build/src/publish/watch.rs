@@ -12,6 +12,7 @@ pub(crate) fn inputs(library: &Library<'_>, files: &BTreeSet<PathBuf>) -> Result
     for file in files
         .iter()
         .chain(&library.imports.files)
+        .chain(&library.project_files)
         .chain(BTreeSet::from_iter(
             library.all_flags().flat_map(|flags| &flags.files),
         ))

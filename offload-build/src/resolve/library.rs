@@ -1,10 +1,10 @@
 //! A library's settings, checked and complete.
 
-use super::flags::{Flags, Found};
+use super::flags::{self, Flags, Found};
 use super::imports::{self, Imports};
 use super::rust::RustCode;
 use super::sanitizer::Sanitizer;
-use super::{Context, Language, Source, Target, headers, identity, sources};
+use super::{Context, FlagSet, Language, Source, Target, database, headers, identity, sources};
 use crate::config::{Pass, Settings};
 use crate::engine::{Arg, File, Invocation, short_hash};
 use offload_toolchain::env::switch;
@@ -31,6 +31,12 @@ pub(crate) struct Library<'a> {
     pub(crate) goal: Goal,
     pub(crate) targets: Vec<Target>,
     pub(crate) sources: Vec<Source>,
+    /// Those of `header`, and those of `marks`.
+    pub(crate) headers: Vec<Source>,
+    pub(crate) marks: Vec<Source>,
+    /// The projects' databases, and the files that those were made from.
+    pub(crate) project_files: BTreeSet<PathBuf>,
+    pub(crate) warnings: Vec<String>,
     pub(crate) imports: Imports,
     pub(crate) rust: Option<Arc<RustCode>>,
     pub(crate) sanitizer: Option<Sanitizer>,
@@ -42,8 +48,10 @@ pub(crate) struct Library<'a> {
     pub(crate) header_names: String,
     /// Part of every key; see [`identity`].
     pub(crate) identity: String,
-    /// By language and side, where `None` is the host.
-    pub(super) flags: BTreeMap<(Language, Option<Backend>), Flags>,
+    /// For each side, where `None` is the host.
+    pub(super) flags: BTreeMap<(FlagSet, Option<Backend>), Flags>,
+    /// The [`FlagSet::project`] for work on the whole library.
+    pub(super) whole: usize,
 }
 
 impl<'a> Library<'a> {
@@ -88,7 +96,20 @@ impl<'a> Library<'a> {
     ) -> Result<Self> {
         let places = &context.places;
         settings.passes.iter().try_for_each(Pass::validate)?;
-        let sources = sources::resolve(&settings.files, places)?;
+        let databases = database::read(&settings.compile_commands, context)?;
+        let sources::Sources {
+            all: sources,
+            mut project_flags,
+        } = sources::resolve(settings, databases.sources, places)?;
+        let headers = sources::headers(&settings.headers, &sources, places)?;
+        let marks = sources::headers(&settings.marks, &sources, places)?;
+        if !headers.is_empty() {
+            offload_bindings::prepare_for_headers(&context.llvm.libclang)?;
+        }
+        if !settings.compile_commands.is_empty() {
+            project_flags.push(flags::for_whole(context, &project_flags));
+        }
+        let whole = project_flags.len() - 1;
         if let Some(headers) = &settings.share {
             imports::dependency::validate_share(headers, places)?;
         }
@@ -106,18 +127,25 @@ impl<'a> Library<'a> {
         let sides = targets.iter().map(|target| Some(target.arch.backend()));
         let (sides, mut flags) = (BTreeSet::from_iter(sides.chain([None])), BTreeMap::new());
         let mut variables = super::cc_rules::Variables::default();
+        let used = sources.iter().chain(&headers).chain(&marks);
+        let used = BTreeSet::from_iter(used.map(|source| source.flags));
         for language in [Language::C, Language::Cxx] {
-            let is_used =
-                sources.is_empty() || sources.iter().any(|source| source.language == language);
+            let own = used.iter().filter(|set| set.language == language);
+            let is_used = used.is_empty() || own.clone().next().is_some();
             let found = Found::new(context, settings, language, is_used, &mut variables)?;
-            for side in &sides {
-                let mut own = Flags::new(context, settings, &found, *side, sanitizer.is_some())?;
-                own.args.extend_from_slice(&includes);
-                if side.is_some_and(|backend| backend != Backend::Cpu) {
-                    let wrappers = places.file(own_headers.join("device")).mention();
-                    own.args.extend(["-isystem".into(), wrappers]);
+            for project in BTreeSet::from_iter(own.map(|set| set.project).chain([0, whole])) {
+                let of_project = (project > 0).then(|| &project_flags[project][..]);
+                for &side in &sides {
+                    let is_checked = sanitizer.is_some();
+                    let mut own =
+                        Flags::new(context, settings, &found, of_project, side, is_checked)?;
+                    own.args.extend_from_slice(&includes);
+                    if side.is_some_and(|backend| backend != Backend::Cpu) {
+                        let wrappers = places.file(own_headers.join("device")).mention();
+                        own.args.extend(["-isystem".into(), wrappers]);
+                    }
+                    flags.insert((FlagSet { language, project }, side), own);
                 }
-                flags.insert((language, *side), own);
             }
         }
         Ok(Self {
@@ -131,6 +159,10 @@ impl<'a> Library<'a> {
             },
             targets,
             sources,
+            headers,
+            marks,
+            project_files: databases.files,
+            warnings: databases.warnings,
             imports,
             rust: None,
             sanitizer,
@@ -143,6 +175,7 @@ impl<'a> Library<'a> {
             header_names: String::new(),
             identity: String::new(),
             flags,
+            whole,
         })
     }
 
@@ -164,6 +197,8 @@ impl<'a> Library<'a> {
         let beside = self
             .sources
             .iter()
+            .chain(&self.headers)
+            .chain(&self.marks)
             .filter_map(|source| Path::new(&*source.path).parent());
         included.chain(beside).collect()
     }
@@ -180,34 +215,33 @@ impl<'a> Library<'a> {
         self.flags.values()
     }
 
-    pub(crate) fn flags(&self, language: Language, side: Option<Backend>) -> &Flags {
-        &self.flags[&(language, side)]
+    pub(crate) fn flags(&self, set: impl Into<FlagSet>, side: Option<Backend>) -> &Flags {
+        &self.flags[&(set.into(), side)]
+    }
+
+    /// The flags for work on all of the library's code, as if it were in this language.
+    pub(crate) fn whole_flags(&self, language: Language, side: Option<Backend>) -> &Flags {
+        let project = self.whole;
+        self.flags(FlagSet { language, project }, side)
     }
 
     /// The flags for work on the whole library: those of C, unless it is all C++.
     pub(crate) fn link_flags(&self, side: Option<Backend>) -> &Flags {
-        self.flags(
-            self.sources
-                .iter()
-                .map(|source| source.language)
-                .min()
-                .unwrap_or(Language::C),
-            side,
-        )
+        let languages = self.sources.iter().map(|source| source.flags.language);
+        self.whole_flags(languages.min().unwrap_or(Language::C), side)
+    }
+
+    /// Whether the profile and the settings optimise, whatever a project's own flags do.
+    pub(crate) fn has_optimised_profile(&self) -> bool {
+        let languages = self.sources.iter().map(|source| source.flags.language);
+        (self.flags(languages.min().unwrap_or(Language::C), None)).is_optimised()
     }
 
     /// The flags with which a tool reads a source as the host compile does.
-    pub(crate) fn parse_flags(&self, language: Language) -> Vec<Arg> {
-        let flags = self.flags(language, None);
-        [
-            &flags.args[..],
-            &[
-                flags.level_flag().into(),
-                "-x".into(),
-                language.name().into(),
-            ],
-        ]
-        .concat()
+    pub(crate) fn parse_flags(&self, set: FlagSet) -> Vec<Arg> {
+        let flags = self.flags(set, None);
+        let last = [&flags.level_flag(), "-x", set.language.name()].map(Arg::from);
+        [&flags.args[..], &last].concat()
     }
 
     pub(crate) fn tool(&self, tool: Tool) -> Invocation {

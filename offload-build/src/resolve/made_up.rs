@@ -56,6 +56,7 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
         libraries: libraries.clone(),
         cuda,
         ptxas: Invocation::new(NOWHERE.as_ref()),
+        nvlink: None,
     };
     let targets = [
         ("sm_90", Tools::Nvidia(nvidia)),
@@ -67,9 +68,9 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
         is_optional: false,
         tools,
     };
-    let source = |path: &PathBuf| Source {
-        path: context.places.argument(path).unwrap(),
-        language: Language::of(path).unwrap(),
+    let source = |path: &PathBuf| {
+        let flags = Language::of(path).unwrap().into();
+        Source::new(context.places.argument(path).unwrap(), flags)
     };
     let sides = Backend::ALL.map(Some).into_iter().chain([None]);
     let flags = sides
@@ -82,8 +83,8 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
                 environment_chooses_warnings: false,
             };
             (
-                (language, side),
-                Flags::new(context, settings, &found, side, false).unwrap(),
+                (language.into(), side),
+                Flags::new(context, settings, &found, None, side, false).unwrap(),
             )
         });
     Library {
@@ -93,6 +94,10 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
         goal: Goal::Archive,
         targets: targets.map(target).into(),
         sources: settings.files.iter().map(source).collect(),
+        headers: Vec::new(),
+        marks: Vec::new(),
+        project_files: Default::default(),
+        warnings: Vec::new(),
         imports: Imports::default(),
         rust: None,
         sanitizer: None,
@@ -101,10 +106,11 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
         header_names: String::new(),
         identity: String::new(),
         flags: flags.collect(),
+        whole: 0,
     }
 }
 
-/// Adds Rust, a plugin and an import.
+/// Adds Rust, headers, a plugin and an import.
 pub(crate) fn with_every_input(mut library: Library<'_>) -> Library<'_> {
     let (tool, code) = (
         Invocation::new(NOWHERE.as_ref()),
@@ -128,6 +134,8 @@ pub(crate) fn with_every_input(mut library: Library<'_>) -> Library<'_> {
             .collect(),
         reader: Ok(Tool::ALL.map(|_| tool.clone())),
     }));
+    let header = Source::new("k.h".into(), Language::C.into());
+    (library.headers, library.marks) = (vec![header.clone()], vec![header]);
     library.plugins.push("pass.cpp".into());
     library.imports.sources.push(ImportedSource {
         origin: code.origin.clone(),

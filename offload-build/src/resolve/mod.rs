@@ -2,6 +2,7 @@
 
 pub(crate) mod cc_rules;
 mod context;
+mod database;
 mod flags;
 mod headers;
 mod identity;
@@ -18,5 +19,5 @@ mod workspace;
 pub(crate) use context::Context;
 pub(crate) use flags::{Flags, OUT_DIR_ALIAS};
 pub(crate) use library::{Goal, INCLUDE_DIR, Library};
-pub(crate) use sources::{Language, Source};
+pub(crate) use sources::{FlagSet, Language, Source};
 pub(crate) use targets::Target;

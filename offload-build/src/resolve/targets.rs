@@ -27,6 +27,8 @@ pub(crate) struct NvidiaTools {
     pub(crate) libraries: GpuLibraries,
     pub(crate) cuda: Cuda,
     pub(crate) ptxas: Invocation,
+    /// Only imported cubins need it.
+    pub(crate) nvlink: Option<Invocation>,
 }
 
 #[derive(Clone, Debug)]
@@ -153,6 +155,7 @@ fn tools(arch: Arch, Context { llvm, places, .. }: &Context) -> Result<Tools> {
                     math,
                 },
                 ptxas: Invocation::stamped(&cuda.ptxas),
+                nvlink: cuda.nvlink().map(|path| Invocation::stamped(&path)),
                 cuda,
             })
         }

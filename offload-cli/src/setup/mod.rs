@@ -31,6 +31,9 @@ pub(crate) struct Args {
     /// Also install ptxas and libdevice, for NVIDIA GPUs (needs no root)
     #[arg(long, group = "removable")]
     cuda: bool,
+    /// Also install nvlink, to import objects that hold cubins (needs no root)
+    #[arg(long, group = "removable")]
+    nvlink: bool,
     /// Also install the device libraries for AMD GPUs
     #[arg(long, group = "removable")]
     amd: bool,
@@ -40,7 +43,7 @@ pub(crate) struct Args {
     /// Install this major version of LLVM, even if another one works
     #[arg(long, value_name = "N")]
     llvm: Vec<u32>,
-    /// Remove from the data folder what --portable, --cuda or --amd put there
+    /// Remove from the data folder what --portable, --cuda, --nvlink or --amd put there
     #[arg(long, requires = "removable", conflicts_with_all = ["target", "rust", "llvm"])]
     remove: bool,
     /// Say what would be done, and do nothing
@@ -67,6 +70,7 @@ impl Args {
             llvm: self.llvm,
             portable: self.portable,
             cuda: self.cuda,
+            nvlink: self.nvlink,
             amd: self.amd,
             rust: self.rust,
             packages: Vec::new(),
@@ -81,6 +85,7 @@ impl Args {
         let parts = [
             offload_toolchain::portable::prefix().filter(|_| self.portable),
             Cuda::setup_prefix().filter(|_| self.cuda),
+            Cuda::nvlink_prefix().filter(|_| self.nvlink),
             Rocm::setup_prefix().filter(|_| self.amd),
         ];
         let folders = Vec::from_iter(parts.into_iter().flatten().filter(|folder| folder.exists()));

@@ -2,9 +2,9 @@
 
 use super::plan::Missing;
 use super::system::System;
-use super::{portable, rust};
+use super::{pins, portable, rust};
 use offload_toolchain::{
-    Arch, Backend, Cuda, Host, Llvm, Result, Rocm, Rustc, advice, env, wanted_gpus,
+    Arch, Backend, Cuda, Diagnostic, Host, Llvm, Result, Rocm, Rustc, advice, env, wanted_gpus,
 };
 
 /// What a machine should have.
@@ -18,6 +18,8 @@ pub struct Needs {
     pub targets: Vec<Host>,
     /// NVIDIA's assembler and math library.
     pub cuda: bool,
+    /// NVIDIA's linker.
+    pub nvlink: bool,
     /// AMD's device libraries.
     pub amd: bool,
     /// What rustc needs to build for GPUs.
@@ -124,6 +126,7 @@ impl<'a> Survey<'a> {
                 (_, Err(error)) => return Err(error.clone()),
             }
             missing.cuda |= needs.cuda && self.lacks_cuda(&llvm)?;
+            missing.nvlink |= needs.nvlink && lacks_nvlink(&llvm)?;
             if needs.amd {
                 self.add_rocm(source, &llvm, system, &mut missing);
             }
@@ -202,4 +205,18 @@ impl<'a> Survey<'a> {
         }
         Ok(())
     }
+}
+
+fn lacks_nvlink(llvm: &Result<Llvm>) -> Result<bool> {
+    let cuda = llvm.as_ref().ok().and_then(|llvm| Cuda::find(llvm).ok());
+    let has_own = Cuda::nvlink_prefix().is_some_and(|prefix| prefix.is_dir());
+    let is_lacking = !has_own && cuda.is_none_or(|cuda| cuda.nvlink().is_none());
+    if is_lacking && std::env::consts::ARCH != pins::LLVM_PROCESSOR {
+        return Err(Diagnostic::new(format!(
+            "setup has an nvlink only for {}",
+            pins::LLVM_PROCESSOR
+        ))
+        .help("install a CUDA 12 toolkit, and point OFFLOAD_CUDA at it"));
+    }
+    Ok(is_lacking)
 }

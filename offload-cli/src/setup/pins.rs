@@ -2,7 +2,7 @@
 
 use super::download::{Package, Wheel};
 
-/// The processor that [`LLVM`] runs on.
+/// The processor that [`LLVM`] and [`NVLINK`] run on.
 pub(super) const LLVM_PROCESSOR: &str = "x86_64";
 
 /// Left to itself, a solver mixes patch versions. libomp is of the runtime's.
@@ -100,6 +100,13 @@ pub(super) const ROCM: Package = Package {
     name: "rocm-device-libs-6.4.3-hc43e286_0",
     sha256: "40ffc06c3bd954d703d98287ef7c9d412684b5cbf6466d012accbed6d9cff1af",
     kept: &["lib/amdgcn/"],
+};
+
+/// NVIDIA's wheel of [`CUDA`] has no `nvlink`. This is of the same release.
+pub(super) const NVLINK: Package = Package {
+    name: "cuda-nvcc-tools-12.9.86-he02047a_2",
+    sha256: "0e849be7b5e4832ca218ec2c48a9ba3a15a984f629e2e54f38a53f4f57220341",
+    kept: &["bin/nvlink"],
 };
 
 /// A third party's build of LLVM 22.1.8's libomptarget and device runtimes.

@@ -19,6 +19,7 @@ pub(super) struct Missing {
     /// The hosts that the portable toolchain does not serve yet, this one first.
     pub(super) portable: Vec<Host>,
     pub(super) cuda: bool,
+    pub(super) nvlink: bool,
     /// AMD's libraries, in the data folder.
     pub(super) rocm: bool,
     pub(super) rust: Option<rust::Missing>,
@@ -40,7 +41,7 @@ pub(super) struct Plan {
 
 impl Plan {
     pub(super) fn new(mut missing: Missing, system: &System) -> Result<Self> {
-        if (missing.rocm || !missing.portable.is_empty()) && !system.has_conda {
+        if (missing.rocm || missing.nvlink || !missing.portable.is_empty()) && !system.has_conda {
             return Err(download::no_conda_client());
         }
         if (missing.cuda || !missing.portable.is_empty()) && !(system.has_pip)() {
@@ -107,11 +108,17 @@ impl Plan {
         let Missing {
             portable,
             cuda,
+            nvlink,
             rocm,
             rust,
             ..
         } = &self.missing;
-        *cuda || *rocm || rust.is_some() || !portable.is_empty() || !self.headers.is_empty()
+        *cuda
+            || *nvlink
+            || *rocm
+            || rust.is_some()
+            || !portable.is_empty()
+            || !self.headers.is_empty()
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -158,6 +165,9 @@ impl Plan {
         }
         if self.missing.cuda {
             unprivileged::install_cuda(data)?;
+        }
+        if self.missing.nvlink {
+            unprivileged::install_nvlink(data)?;
         }
         if self.missing.rocm {
             unprivileged::install_rocm(data)?;
@@ -252,6 +262,13 @@ impl fmt::Display for Plan {
                 "  put ptxas and libdevice, from NVIDIA's {} and under its licence, into {}",
                 pins::CUDA.requirement,
                 shown(Cuda::setup_prefix())
+            )?;
+        }
+        if self.missing.nvlink {
+            let place = shown(Cuda::nvlink_prefix());
+            writeln!(
+                f,
+                "  put nvlink, from conda-forge and under NVIDIA's licence, into {place}"
             )?;
         }
         if self.missing.rocm {

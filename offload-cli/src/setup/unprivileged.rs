@@ -23,6 +23,13 @@ pub(super) fn install_cuda(data: &DataFolder) -> Result<()> {
     })
 }
 
+pub(super) fn install_nvlink(data: &DataFolder) -> Result<()> {
+    data.install(Cuda::nvlink_prefix(), |scratch, staged| {
+        let mut folders = download::packages(&[pins::NVLINK], scratch)?.into_iter();
+        folders.try_for_each(|folder| pins::NVLINK.move_into(&folder, staged))
+    })
+}
+
 pub(super) fn install_rocm(data: &DataFolder) -> Result<()> {
     data.install(Rocm::setup_prefix(), |scratch, staged| {
         for folder in download::packages(&[pins::ROCM], scratch)? {

@@ -4,11 +4,13 @@ mod argument;
 mod check;
 mod int;
 mod loan;
+mod program;
 
 pub(crate) use argument::Seal;
 pub use argument::{Argument, DeviceInput, DeviceOutput, Input, Output};
 pub use check::{Check, infer};
 pub use int::Int;
+pub use program::{Strings, run_main};
 
 use crate::mapping::{Extent, Extents, observe_constructs};
 use crate::{Device, Error, Pod, Result};

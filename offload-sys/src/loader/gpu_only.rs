@@ -4,7 +4,7 @@ use super::{Cause, Library, Problem};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, PoisonError};
 
-/// The host's address for each, and what it uses.
+/// The host's address for each, and why it needs a GPU.
 static KERNELS: Mutex<Vec<(usize, &str)>> = Mutex::new(Vec::new());
 /// It spares other programs' launches the lock.
 static ARE_ANY: AtomicBool = AtomicBool::new(false);
@@ -25,7 +25,7 @@ pub(super) fn check(region: usize) -> Result<(), Problem> {
         None => Ok(()),
         Some((_, reason)) => Err(Problem::new(
             Cause::NoImage,
-            format!("{reason}, which only a GPU can run"),
+            *reason,
             "run it on a GPU, or write it with `teams`, `parallel` and the standard `omp_` routines",
         )),
     }

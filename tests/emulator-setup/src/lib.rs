@@ -64,6 +64,10 @@ pub fn cuda_dir() -> Result<PathBuf> {
     if !real.ptxas.starts_with(&dir) {
         link(&dir.join("real/ptxas"), &real.ptxas)?;
         link(&dir.join("nvvm/libdevice/libdevice.10.bc"), &real.libdevice)?;
+        if let Some(nvlink) = real.nvlink() {
+            link(&dir.join("real/nvlink"), &nvlink)?;
+            install(&dir.join("bin/nvlink"), include_bytes!("nvlink.sh"))?;
+        }
     }
     link(
         &dir.join("real/llvm-objcopy"),

@@ -1,5 +1,6 @@
 //! Device code that was built elsewhere, is shared between crates, or is exported.
 
+mod cubins;
 mod elsewhere;
 mod export;
 mod imports;

@@ -23,7 +23,7 @@ const SETTINGS: &[&str] = &[
     r#"import("newer-unsigned.o")"#,
     r#"import("stock.o").arch("sm_90")"#,
     r#"import("stock.o").passes("dce")"#,
-    r#"import("machine.o").arch("sm_90")"#,
+    r#"import("machine.o").arch("sm_90").export("out.o")"#,
     r#"ir_pair("device.bc", "host.bc")"#,
     r#"ir_pair("gpu.bc", "host.bc")"#,
     r#"ir_pair("k.cubin", "device.bc")"#,

@@ -158,6 +158,7 @@ fn is_accepted(source: &str, dir: &Path) -> bool {
             format!("-include{}", header.display()),
         ],
         defined: &[name.unwrap().to_owned()],
+        marks: &[],
         compiled: &compiled,
     };
     let error = offload_bindings::scan(source, None).err();

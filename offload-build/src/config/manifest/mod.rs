@@ -127,6 +127,9 @@ fn library(text: &str, package: &Path, name: &str, table: &Value<'_>) -> Result<
     for (key, paths) in [
         ("files", &mut settings.files),
         ("pass-plugins", &mut settings.pass_plugins),
+        ("pass-runtimes", &mut settings.pass_runtimes),
+        ("headers", &mut settings.headers),
+        ("marks", &mut settings.marks),
         ("imports", &mut settings.imports),
         ("device-libraries", &mut settings.device_libraries),
     ] {
@@ -158,7 +161,7 @@ fn refuse_lists_for_tables(text: &str, name: &str, table: &Value<'_>) -> Result<
                     "a pair is a host file and a device file",
                 )
                 .help(r#"write it like ir-pairs = [{ host = "host.bc", device = "device.bc" }]"#),
-                ("passes" | "host-passes" | "rust-crates", Some(_)) => {
+                ("passes" | "host-passes" | "rust-crates" | "compile-commands", Some(_)) => {
                     errors::wrong_type(key, item.get_ref(), "", "a string")
                 }
                 _ => continue,

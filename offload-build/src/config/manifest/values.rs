@@ -1,6 +1,6 @@
 //! The keys whose values can take more than one form.
 
-use crate::config::{Pass, RustCrate};
+use crate::config::{CompileCommands, Pass, RustCrate};
 use serde::de::value::{MapAccessDeserializer, SeqAccessDeserializer};
 use serde::de::{Error, MapAccess, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer};
@@ -150,5 +150,54 @@ pub(crate) fn rust_crates<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Rus
     Ok(Vec::deserialize(input)?
         .into_iter()
         .map(rust_crate)
+        .collect())
+}
+
+pub(crate) fn compile_commands<'de, D: Deserializer<'de>>(
+    input: D,
+) -> Result<Vec<CompileCommands>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(deny_unknown_fields)]
+    struct Table {
+        path: String,
+        #[serde(default, deserialize_with = "one_or_many")]
+        only: Vec<String>,
+        #[serde(default, deserialize_with = "one_or_many")]
+        except: Vec<String>,
+    }
+    let database = |item: StringOr<Table>| match item {
+        StringOr::String(path) => CompileCommands::new(path),
+        StringOr::Long(Table { path, only, except }) => CompileCommands {
+            path: path.into(),
+            only,
+            except,
+        },
+    };
+    struct Forms;
+    impl<'de> Visitor<'de> for Forms {
+        type Value = Vec<StringOr<Table>>;
+
+        fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.write_str("a string")
+        }
+
+        fn visit_str<E>(self, path: &str) -> Result<Self::Value, E> {
+            Ok(vec![StringOr::String(path.to_owned())])
+        }
+
+        fn visit_map<A: MapAccess<'de>>(self, table: A) -> Result<Self::Value, A::Error> {
+            Ok(vec![StringOr::deserialize(MapAccessDeserializer::new(
+                table,
+            ))?])
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, list: A) -> Result<Self::Value, A::Error> {
+            Vec::deserialize(SeqAccessDeserializer::new(list))
+        }
+    }
+    Ok(input
+        .deserialize_any(Forms)?
+        .into_iter()
+        .map(database)
         .collect())
 }

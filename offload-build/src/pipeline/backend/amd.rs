@@ -25,7 +25,7 @@ impl Backend for Amd<'_> {
             fallbacks: None,
             printing: Some(plan_printing(plan, device).input()),
             locks: None,
-            nesting_option: Some("-amdgpu-enable-lower-module-lds=false"),
+            open_option: Some("-amdgpu-enable-lower-module-lds=false"),
             inlines_by_value_first: false,
         };
         let native_math = [

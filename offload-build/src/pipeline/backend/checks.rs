@@ -1,15 +1,15 @@
 //! Checks that device code has every symbol that it needs, and every one that the host looks up.
 
 use super::origins::Origins;
-use super::{Device, missing};
-use crate::engine::{File, Input, Invocation, Job, value};
+use super::{Device, cubins, missing};
+use crate::engine::{File, Input, Invocation, Job, inputs, value};
 use crate::ir::summary::Summary;
 use crate::ir::{names, symbols};
 use offload_toolchain::{Arch, Diagnostic, Llvm, Result};
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-const PASS_RUNTIME: &str = "a pass has added its use: define it between `#pragma omp begin declare target` and `#pragma omp end declare target`, without `static`, in a source that is given to `pass_runtime`";
+pub(super) const PASS_RUNTIME: &str = "a pass has added its use: define it between `#pragma omp begin declare target` and `#pragma omp end declare target`, without `static`, in a source that is given to `pass_runtime`";
 
 value! {
     pub(super) struct Checks {
@@ -17,6 +17,7 @@ value! {
         llvm: Arc<Llvm>,
         origins: Origins,
         has_passes: bool,
+        cubins: Vec<Input>,
         has_rust: bool,
         summary: Input,
     }
@@ -24,11 +25,13 @@ value! {
 
 impl Checks {
     pub(super) fn new(device: &Device<'_>) -> Self {
+        let objects = device.objects.iter().map(|object| &object.file);
         Self {
             arch: device.arch,
             llvm: Arc::clone(&device.library.context.llvm),
             origins: Origins::new(device),
             has_passes: device.library.has_passes(Some(device.arch)),
+            cubins: inputs(objects.filter(|_| device.arch.is_gpu())),
             has_rust: device.library.rust.is_some(),
             summary: device.summary.input(),
         }
@@ -37,6 +40,11 @@ impl Checks {
     /// What the host looks up in the image.
     pub(super) fn entries(&self, job: &Job<'_>) -> Result<BTreeSet<String>> {
         Ok(job.load::<Summary>(&self.summary)?.entries)
+    }
+
+    /// What imported machine code for a GPU needs of the rest.
+    pub(super) fn needed_by_imports(&self, job: &Job<'_>) -> Result<Vec<String>> {
+        cubins::symbols(job, &self.cubins, false)
     }
 
     /// The runtime would only print a line about a symbol that it cannot find, and go on.
@@ -69,12 +77,14 @@ impl Checks {
     /// Checks a GPU's whole optimised module. `supplied` is what its driver defines.
     pub(super) fn module(&self, job: &Job<'_>, module: &File, supplied: &[&str]) -> Result<()> {
         let text = &job.read_text(module)?;
+        let imported = cubins::symbols(job, &self.cubins, true)?;
         let is_supplied = |symbol: &symbols::Symbol<'_>| {
             symbol.name.starts_with("llvm.")
                 || symbol.has("extern_weak")
                 // The size of dynamic shared memory comes with the launch.
                 || symbol.has("addrspace(3)")
                 || supplied.contains(&&*symbol.name)
+                || imported.iter().any(|name| *name == symbol.name)
         };
         let all = symbols::all(text);
         let missing = all.iter().filter(|symbol| {

@@ -38,8 +38,11 @@ impl Backend for Cpu {
         } else if sanitizer.is_none() {
             for module in device.modules {
                 let object = module.file.with_ending("o");
-                let clang =
-                    host::code_generator(library, flags).args(is_thin.then_some("-flto=thin"));
+                let own = module
+                    .flags
+                    .map(|set| library.flags(set, Some(device.arch.backend())));
+                let clang = host::code_generator(library, own.unwrap_or(flags))
+                    .args(is_thin.then_some("-flto=thin"));
                 let step = plan.step(format!("generate code for {} for cpu", module.origin));
                 step.arch(device.arch)
                     .run(clang.arg("-c").arg(module.file.input()).writing(&object));
@@ -86,7 +89,7 @@ fn plan_link_arguments(plan: &mut Plan, device: &Device<'_>) -> File {
     let (library, arguments) = (device.library, device.file("link.args"));
     let (llvm, flags) = (
         &library.context.llvm,
-        library.flags(Language::Cxx, Some(device.arch.backend())),
+        library.whole_flags(Language::Cxx, Some(device.arch.backend())),
     );
     let prefixes = [
         "--target=",

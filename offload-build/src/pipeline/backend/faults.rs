@@ -17,7 +17,7 @@ const FAULTS: [Fault; 3] = [
     Fault {
         is_in: |line| contains(line, " x86_fp80") || contains(line, " fp128"),
         cause: "computes with `long double`, which no GPU has",
-        help: "use `double`. The real distributions of <random> have `long double` inside, so scale the engine's integers yourself: `(g() - g.min()) / (g.max() - g.min() + 1.0)` is uniform in [0, 1)",
+        help: LONG_DOUBLE,
     },
     Fault {
         is_in: |line| {
@@ -36,6 +36,7 @@ const FAULTS: [Fault; 3] = [
     },
 ];
 
+pub(in crate::pipeline) const LONG_DOUBLE: &str = "use `double`. If it is a real distribution of <random>, which has `long double` inside, scale the engine's integers yourself: `(g() - g.min()) / (g.max() - g.min() + 1.0)` is uniform in [0, 1)";
 pub(in crate::pipeline) const VARIABLE_ARRAY: &str = "give the array a constant length that is always enough, or take it from `omp_alloc` and give it back with `omp_free`";
 pub(in crate::pipeline) const ASSEMBLY: &str = "put the processor's own code under `#if !defined(__NVPTX__) && !defined(__AMDGPU__)`, with plain C in the `#else`";
 

@@ -3,7 +3,7 @@
 
 use super::origins::Origins;
 use super::support::Support;
-use super::{Checks, Device, faults, rust};
+use super::{Checks, Device, faults, late_passes, rust};
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
 use crate::ir::{self, by_value, calls, reflect, symbols};
 use crate::pipeline::passes::When;
@@ -29,8 +29,8 @@ value! {
         pub(super) printing: Option<Input>,
         /// IR that replaces the device runtime's locks.
         pub(super) locks: Option<&'static str>,
-        /// Leaves a step to `llc` that goes wrong in `opt` when parallel regions nest.
-        pub(super) nesting_option: Option<&'static str>,
+        /// Leaves a step to `llc` that goes wrong in `opt` if parallel regions nest, or if calls are added later.
+        pub(super) open_option: Option<&'static str>,
         /// Functions that take a struct by value need [`by_value`]'s care.
         pub(super) inlines_by_value_first: bool,
     }
@@ -68,6 +68,8 @@ pub(super) fn plan(
         device.file("linked.optimized.ll"),
         libraries.math.as_deref().unwrap_or_default(),
     );
+    let pass_runtimes = late_passes::runtimes(device);
+    let open_option = dialect.open_option.filter(|_| !pass_runtimes.is_empty());
     let link = LinkWhole {
         linker: library.tool(Tool::Link).arg("--suppress-warnings"),
         code: simplified.input(),
@@ -75,17 +77,18 @@ pub(super) fn plan(
         compute_capability: device.arch.compute_capability(),
         math: inputs(math),
         why_no_math: libraries.math.clone().err(),
-        optimiser: optimiser(device, &optimised).arg("-S"),
-        finisher: for_gpu(library.tool(Tool::Opt), device).args(dialect.nesting_option),
+        optimiser: optimiser(device, &optimised).arg("-S").args(open_option),
+        finisher: for_gpu(library.tool(Tool::Opt), device).args(dialect.open_option),
         pipeline: format!("lto<O{}>", level(device)),
         optimised: optimised.output(),
         is_whole: library.rust.is_none(),
+        pass_runtimes,
         dialect: dialect.clone(),
         checks: Checks::new(device),
     };
     device.step(plan, "link").call(link, LinkWhole::run);
 
-    let finished = device.passes().plan(plan, &optimised, When::Late);
+    let finished = late_passes::plan(plan, device, dialect, &optimised);
     // Clang's link step adds the device runtime itself, and optimises the program as a whole.
     export::plan_ir(
         plan,
@@ -198,6 +201,8 @@ value! {
         optimised: Output,
         /// Otherwise Rust is still to come.
         is_whole: bool,
+        /// The modules whose functions late passes may call.
+        pass_runtimes: Vec<Input>,
         dialect: Dialect,
         checks: Checks,
     }
@@ -219,7 +224,9 @@ impl LinkWhole {
             .filter(|symbol| symbol.has("protected"));
         let names = protected
             .map(|symbol| symbol.name.into_owned())
-            .chain(self.checks.entries(job)?);
+            .chain(self.checks.entries(job)?)
+            .chain(self.checks.needed_by_imports(job)?)
+            .chain(late_passes::runtime_symbols(job, &self.pass_runtimes)?);
         job.write(&kept, Vec::from_iter(names).join("\n"))?;
         let kept = Arg::option("-internalize-public-api-file=", kept);
         let opt = self.optimiser.clone().arg(kept).arg(whole);

@@ -50,7 +50,7 @@ fn list(
         for trail in Program::new(&modules).trails(|line| used(line).is_some()) {
             let (kernel, way) = (&trail.functions[0], origins.way(job, &trail));
             let name = used(&trail.instruction).map_or("", |(_, name)| name);
-            lines += &format!("{kernel} {way} uses `{name}`\n");
+            lines += &format!("{kernel} only a GPU has `{name}`, which is used by {way}\n");
         }
     }
     job.write(output, lines)

@@ -3,9 +3,11 @@
 mod amd;
 mod checks;
 mod cpu;
+mod cubins;
 mod faults;
 mod gpu;
 mod gpu_only;
+mod late_passes;
 mod missing;
 mod nvidia;
 mod origins;
@@ -13,7 +15,7 @@ mod rust;
 mod sanitized;
 mod support;
 
-pub(super) use faults::{ASSEMBLY, VARIABLE_ARRAY};
+pub(super) use faults::{ASSEMBLY, LONG_DOUBLE, VARIABLE_ARRAY};
 pub(super) use gpu_only::GPU_ONLY;
 
 use super::Module;
@@ -51,7 +53,7 @@ pub(super) struct Device<'a> {
     pub(super) library: &'a Library<'a>,
     pub(super) arch: Arch,
     pub(super) modules: &'a [Module],
-    /// Machine code, which only the host-offload device can link.
+    /// Imported machine code.
     pub(super) objects: &'a [Module],
     /// Lists what the host will look up in the image.
     pub(super) summary: &'a File,
@@ -106,6 +108,13 @@ impl<'a> Device<'a> {
             self.linked(),
             self.modules.iter().map(|module| &module.file),
         );
+        if self.modules.is_empty() {
+            // All its code is imported machine code, which may still need the device runtime.
+            let triple = self.arch.backend().triple(&self.library.context.llvm.host);
+            let empty = (linked.output(), format!("target triple = \"{triple}\"\n"));
+            (self.step(plan, "link")).call(empty, |(to, text), job| job.write(to, text));
+            return linked;
+        }
         // The warnings are about triples and layouts that are spelt differently.
         let link = self
             .library

@@ -3,7 +3,7 @@
 use super::gpu::{self, Dialect};
 use super::origins::Origins;
 use super::support::Support;
-use super::{Backend, Checks, Device, faults};
+use super::{Backend, Checks, Device, cubins, faults};
 use crate::engine::Plan;
 use crate::resolve::Flags;
 use crate::resolve::targets::NvidiaTools;
@@ -44,6 +44,7 @@ impl Backend for Nvidia<'_> {
             libraries,
             cuda,
             ptxas,
+            nvlink,
         } = self.0;
         let (arch, llvm) = (device.arch, &device.library.context.llvm);
         let dialect = Dialect {
@@ -55,7 +56,7 @@ impl Backend for Nvidia<'_> {
             fallbacks: Some(ASSERT),
             printing: None,
             locks: Some(include_str!("nvidia_locks.ll")),
-            nesting_option: None,
+            open_option: None,
             inlines_by_value_first: llvm.version.major >= 21,
         };
         let support = Support::new(device, self.driver_flags(arch, device.flags(), llvm), &[]);
@@ -73,22 +74,19 @@ impl Backend for Nvidia<'_> {
         ];
         gpu::plan_code(plan, device, &options, &ir, &ptx);
 
-        let image = device.image();
+        let nvlink = nvlink.as_ref().filter(|_| !device.objects.is_empty());
+        let image = nvlink.map_or(device.image(), |_| device.file("device.cubin"));
         let ptxas = (ptxas
             .clone()
             .args(["-m64", "-O3", "--gpu-name", arch.name()]))
         .arg(ptx.input())
         .writing(&image)
+        .args(nvlink.map(|_| "--compile-only"))
         .args(device.flags().debug.then_some("-lineinfo"));
         let too_new = (!llvm.runtime_loads_cubin_abi_8()).then(|| cuda.too_new_for(llvm));
         let culprits = (ir.input(), Origins::new(device));
-        let data = (
-            ptxas,
-            image.output(),
-            too_new,
-            Checks::new(device),
-            culprits,
-        );
+        let checks = nvlink.is_none().then(|| Checks::new(device));
+        let data = (ptxas, image.output(), too_new, checks, culprits);
         device.step(plan, "assemble").call(
             data,
             |(ptxas, image, too_new, checks, (ir, origins)), job| {
@@ -97,9 +95,12 @@ impl Backend for Nvidia<'_> {
                     Some(error) if job.read(image)?.get(ABI_VERSION_BYTE) >= Some(&8) => {
                         Err(error.clone())
                     }
-                    _ => checks.image(job, image),
+                    _ => checks.iter().try_for_each(|it| it.image(job, image)),
                 }
             },
         );
+        if let Some(nvlink) = nvlink {
+            cubins::plan_link(plan, device, nvlink, &image);
+        }
     }
 }

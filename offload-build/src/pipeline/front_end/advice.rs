@@ -1,17 +1,14 @@
 //! Fixes for what clang refuses only in offload code.
 
 use crate::engine::{Invocation, Job};
-use crate::ir::lines::source_name;
-use crate::pipeline::backend::{ASSEMBLY, VARIABLE_ARRAY};
+use crate::ir::lines::{is_in_library, source_name};
+use crate::pipeline::backend::{ASSEMBLY, LONG_DOUBLE, VARIABLE_ARRAY};
 use offload_toolchain::Diagnostic;
 
 /// A part of clang's error, and the fix.
 const FOR_GPUS: [(&str, &str); 7] = [
     ("variable length arrays are not supported", VARIABLE_ARRAY),
-    (
-        "'long double' type support",
-        "no GPU has `long double`: use `double` in regions, and in the functions that they call",
-    ),
+    ("long double' type support", LONG_DOUBLE),
     (
         "thread-local storage is not supported",
         "a GPU has no thread-local variables: pass the value as a parameter, or make it `firstprivate`",
@@ -25,13 +22,34 @@ const FOR_GPUS: [(&str, &str); 7] = [
     ("unsupported option '", "give that flag to `host_flag`"),
 ];
 
-/// Adds the fix to the error of a GPU's front end.
+/// Cuts the errors of a GPU's front end down to the first and the user's line, if it has a known fix.
 pub(super) fn for_gpu(error: Diagnostic) -> Diagnostic {
     let said = error.notes.concat();
-    match FOR_GPUS.iter().find(|(part, _)| said.contains(part)) {
-        Some((_, help)) => error.help(*help),
-        None => error,
+    let mut lines = said.lines().skip_while(|line| !line.contains("error: "));
+    let Some((first, (_, cause))) = lines
+        .next()
+        .and_then(|it| Some((it, it.split_once("error: ")?)))
+    else {
+        return error;
+    };
+    let Some((_, help)) = FOR_GPUS.iter().find(|(part, _)| cause.contains(part)) else {
+        return error;
+    };
+    // Its notes go from the function that has the error to each caller.
+    let notes = lines.take_while(|line| !line.contains(" error: "));
+    let mut places = [first]
+        .into_iter()
+        .chain(notes.filter(|it| it.contains(": note: called by ")));
+    let own = places.find(|line| !is_in_library(line)).and_then(|line| {
+        let with_column = line.split_once(": ")?.0;
+        Some(format!("{}: ", with_column.rsplit_once(':')?.0))
+    });
+    let mut short = Diagnostic::new(own.unwrap_or_default() + cause).help(*help);
+    if let Some((place, _)) = first.split_once(": ").filter(|_| is_in_library(first)) {
+        let header = place.rsplit('/').next().unwrap_or(place);
+        short = short.note(format!("that line leads to {header}"));
     }
+    short
 }
 
 /// Explains the one error of the host's front end that has no place.

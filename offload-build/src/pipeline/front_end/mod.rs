@@ -14,7 +14,7 @@ use crate::ir::{
     clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables, reduction_lines,
     schedules, symbols,
 };
-use crate::resolve::{Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target};
+use crate::resolve::{FlagSet, Goal, INCLUDE_DIR, Library, OUT_DIR_ALIAS, Source, Target};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -97,7 +97,7 @@ value! {
     }
 }
 
-pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
+pub(super) fn plan_headers(plan: &mut Plan, parts: &mut Parts) {
     for (name, text) in HEADERS {
         let header = File::built(format!("{INCLUDE_DIR}/{name}"));
         let step = plan.step(format!("write {name}"));
@@ -106,19 +106,22 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
         });
         parts.headers.push(header);
     }
+}
 
+/// `marks` are the interfaces of the headers of marks.
+pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, marks: &[File], parts: &mut Parts) {
     let targets = if library.goal == Goal::Archive {
         &library.targets[..]
     } else {
         &[]
     };
-    for language in BTreeSet::from_iter(library.sources.iter().map(|source| source.language)) {
+    for set in BTreeSet::from_iter(library.sources.iter().map(|source| source.flags)) {
         for target in targets {
-            plan_device_arguments(plan, library, language, target);
+            plan_device_arguments(plan, library, set, target);
         }
     }
     for source in &library.sources {
-        plan_source(plan, library, source, targets, parts);
+        plan_source(plan, library, source, targets, marks, parts);
     }
 }
 
@@ -127,20 +130,23 @@ fn plan_source(
     library: &Library<'_>,
     source: &Source,
     targets: &[Target],
+    marks: &[File],
     parts: &mut Parts,
 ) {
     let (clang, folder) = (
         library.tool(Tool::Clang).in_package(),
-        library.folder_of(&source.path),
+        library.folder_of(&source.name),
     );
     let file = |name: &str| File::built(format!("{folder}/{name}"));
     let module = |file: &File| Module {
         file: file.clone(),
         origin: source.path.clone(),
+        flags: Some(source.flags),
+        serves_passes: source.serves_passes,
     };
     let [host_ir, summary, files_read, interface] =
         ["host.ll", "summary", "files-read", "interface"].map(file);
-    let host_command = (clang.clone().args(library.parse_flags(source.language)))
+    let host_command = (clang.clone().args(library.parse_flags(source.flags)))
         .arg(format!(
             "-fopenmp-targets={}",
             library.context.llvm.host.triple
@@ -150,9 +156,9 @@ fn plan_source(
         .arg(&source.path);
     let front_end = Arc::new(FrontEnd {
         source: source.path.clone(),
-        id: library.id_of(&source.path),
+        id: library.id_of(&source.name),
         host_command,
-        reader: Arc::new(Reader::new(library, source)),
+        reader: Arc::new(Reader::new(library, source, marks)),
         header_names: library.header_names.clone(),
         regions: Memo::new(),
     });
@@ -172,7 +178,7 @@ fn plan_source(
         .call(compile, CompileForHost::run);
     let flags = |side| {
         library
-            .flags(source.language, side)
+            .flags(source.flags, side)
             .args
             .iter()
             .map(|flag| &**flag)
@@ -183,7 +189,7 @@ fn plan_source(
         let compile = CompileForDevice {
             front_end: Arc::clone(&front_end),
             clang: clang.clone(),
-            arguments: device_arguments(source.language, arch).input(),
+            arguments: device_arguments(source.flags, arch).input(),
             host_ir: host_ir.input(),
             summary: summary.input(),
             is_gpu: arch.is_gpu(),
@@ -211,23 +217,18 @@ fn plan_source(
     parts.host_modules.push(HostModule {
         ir: module(&host_ir),
         summary,
-        language: source.language,
     });
 }
 
-fn device_arguments(language: Language, arch: Arch) -> File {
-    File::built(format!("{arch}/{}-front-end.args", language.name()))
+fn device_arguments(set: FlagSet, arch: Arch) -> File {
+    let (language, project) = (set.language.name(), set.project);
+    File::built(format!("{arch}/{language}-{project}-front-end.args"))
 }
 
 /// Left to itself, the driver would run the host's front end again for every architecture.
-fn plan_device_arguments(
-    plan: &mut Plan,
-    library: &Library<'_>,
-    language: Language,
-    target: &Target,
-) {
+fn plan_device_arguments(plan: &mut Plan, library: &Library<'_>, set: FlagSet, target: &Target) {
     let arch = target.arch;
-    let flags = library.flags(language, Some(arch.backend()));
+    let flags = library.flags(set, Some(arch.backend()));
     // At -O0 every function is `noinline`. A GPU needs inlining, and passes should see one kind of IR.
     let is_raised = (arch.is_gpu() || library.has_passes(Some(arch))) && !flags.is_optimised();
     let question = (library.tool(Tool::Clang).in_package().args(&flags.args))
@@ -241,7 +242,7 @@ fn plan_device_arguments(
         .args([
             "--offload-device-only",
             "-x",
-            language.name(),
+            set.language.name(),
             driver::PLACEHOLDER,
             "-o",
             "-",
@@ -250,7 +251,7 @@ fn plan_device_arguments(
         .step(format!("ask clang how to compile for {arch}"))
         .arch(arch);
     step.call(
-        (question, device_arguments(language, arch).output()),
+        (question, device_arguments(set, arch).output()),
         |(question, answer), job| {
             let mut args = driver::last_command(job, question).map_err(advice::for_gpu)?;
             for option in [
@@ -309,9 +310,14 @@ impl FrontEnd {
     }
 
     fn stable(&self, job: &Job<'_>, ir: &str, regions: &HostRegions) -> String {
+        let ir = regions.renaming.apply(ir, &self.shown(job));
+        loop_variables::reveal(coverage::rename(ir))
+    }
+
+    /// The source's path as it is in every checkout.
+    fn shown(&self, job: &Job<'_>) -> String {
         let out_dir = job.places().out_dir.to_string_lossy();
-        let source = self.source.replacen(&*out_dir, OUT_DIR_ALIAS, 1);
-        loop_variables::reveal(coverage::rename(regions.renaming.apply(ir, &source)))
+        self.source.replacen(&*out_dir, OUT_DIR_ALIAS, 1)
     }
 }
 
@@ -327,7 +333,8 @@ impl CompileForHost {
         let ir = self.front_end.stable(job, &ir, &regions);
         *self.front_end.regions.lock() = Some(regions);
         let summary = Summary {
-            compiled: bindings::facts(job, self.front_end.reader.llvm(), &ir, &files)?,
+            compiled: bindings::facts(job, &self.front_end.reader, &ir, &files)?,
+            origin: self.front_end.shown(job),
             ..Summary::of_host_ir(&ir)
         };
         job.store(&self.summary, &summary)?;

@@ -25,7 +25,7 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, arch: Arch, parts: &m
             .map(|ending| File::built(format!("{arch}/dependency-{index}.{ending}")));
 
         // A step of its own, so that most edits leave the next one cached.
-        let objects = parts.cpu_objects.iter().filter(|_| !arch.is_gpu());
+        let objects = parts.device_objects.get(&arch).into_iter().flatten();
         let own = parts
             .device_modules
             .get(&arch)
@@ -62,13 +62,7 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, arch: Arch, parts: &m
                     None => job.write(taken, edits::adopt(&text)),
                 }
             });
-        parts.add_device_only(
-            arch,
-            Module {
-                file: taken,
-                origin: origin.into(),
-            },
-        );
+        parts.add_device_only(arch, Module::new(taken, origin.into()));
     }
 }
 

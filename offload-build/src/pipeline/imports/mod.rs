@@ -11,24 +11,40 @@ use crate::ir::symbols;
 use crate::resolve::imports::Code;
 use crate::resolve::{Library, Target};
 use offload_toolchain::{Arch, Backend, Diagnostic, Result, Tool};
+use source::Import;
 use std::collections::HashSet;
 
-pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
-    for (index, source) in library.imports.sources.iter().enumerate() {
-        source::plan(plan, library, index, source, parts);
+/// Their host sides come first, since the bindings need to know what those define.
+pub(super) fn plan_hosts(plan: &mut Plan, library: &Library<'_>) -> Parts {
+    let mut parts = Parts::default();
+    for import in Import::all(library) {
+        import.plan_host(plan, &mut parts);
+    }
+    parts
+}
+
+pub(super) fn plan_devices(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
+    for import in Import::all(library) {
+        import.plan_devices(plan, parts);
     }
     for target in &library.targets {
         let arch = target.arch;
         plan_libraries(plan, library, target, parts);
         dependency::plan(plan, library, arch, parts);
-        let has_no_ir = !arch.is_gpu() && !parts.device_modules.contains_key(&arch);
-        if let Some(object) = parts
-            .cpu_objects
-            .first()
-            .filter(|_| has_no_ir && library.has_passes(Some(arch)))
-        {
-            let error = Diagnostic::new(source::passes_cannot_act(&object.origin, "cpu"))
+        let objects = parts.device_objects.get(&arch);
+        let has_no_ir = !parts.device_modules.contains_key(&arch);
+        if let Some(objects) = objects.filter(|_| has_no_ir && library.has_passes(Some(arch))) {
+            let error = Diagnostic::new(source::passes_cannot_act(&objects[0].origin, arch.name()))
                 .help("make it again with `-foffload-lto`, which keeps the IR, or limit the passes with `only`");
+            plan_failure(plan, library, arch, error, parts);
+        } else if let Some(objects) =
+            objects.filter(|_| arch.is_gpu() && library.settings.export.is_some())
+        {
+            let error = Diagnostic::new(format!(
+                "`export` writes IR for a GPU, and {} holds a cubin",
+                objects[0].origin
+            ))
+            .help("make it again with `-foffload-lto`, which keeps the IR");
             plan_failure(plan, library, arch, error, parts);
         }
     }
@@ -61,10 +77,7 @@ fn plan_libraries(plan: &mut Plan, library: &Library<'_>, target: &Target, parts
         planned.push((fit, file.clone()));
         parts.add_device_only(
             arch,
-            Module {
-                file,
-                origin: library.context.places.as_written(&code.origin),
-            },
+            Module::new(file, library.context.places.as_written(&code.origin)),
         );
     }
 }
@@ -91,10 +104,7 @@ fn plan_failure(
         .step(format!("build `{}` for {arch}", library.name))
         .arch(arch);
     step.call((error, file.output()), |(error, _), _| Err(error.clone()));
-    modules.push(Module {
-        file,
-        origin: "".into(),
-    });
+    modules.push(Module::new(file, "".into()));
 }
 
 value! {

@@ -7,7 +7,7 @@ use crate::ir::{names, symbols};
 use crate::pipeline::host::HostModule;
 use crate::pipeline::{Module, Parts};
 use crate::resolve::imports::{Code, ImportedSource};
-use crate::resolve::{Language, Library, Target};
+use crate::resolve::{Library, Target};
 use offload_image::{elf, fat};
 use offload_toolchain::{Diagnostic, Llvm, Result};
 use std::collections::HashSet;
@@ -23,89 +23,103 @@ value! {
     }
 }
 
-pub(super) fn plan(
-    plan: &mut Plan,
-    library: &Library<'_>,
-    index: usize,
-    source: &ImportedSource,
-    parts: &mut Parts,
-) {
-    let (origin, llvm) = (&source.origin, &library.context.llvm);
-    let folder = library.folder_of(&format!("{index}/{origin}"));
-    let summary = File::built(format!("{folder}/summary"));
-    let convert = |stem: &str, code: &Code, target: Option<&Target>| {
+/// One of the library's imported sources.
+pub(super) struct Import<'a> {
+    library: &'a Library<'a>,
+    source: &'a ImportedSource,
+    folder: String,
+}
+
+impl<'a> Import<'a> {
+    pub(super) fn all(library: &'a Library<'a>) -> impl Iterator<Item = Self> {
+        let sources = library.imports.sources.iter().enumerate();
+        sources.map(move |(index, source)| Self {
+            library,
+            source,
+            folder: library.folder_of(&format!("{index}/{}", source.origin)),
+        })
+    }
+
+    fn summary(&self) -> File {
+        File::built(format!("{}/summary", self.folder))
+    }
+
+    fn convert(&self, stem: &str, code: &Code, target: Option<&Target>) -> Convert {
         let arch = target.map(|target| target.arch);
         let (side, flag) =
             arch.map_or(("the host", "-flto"), |arch| (arch.name(), "-foffload-lto"));
         let warning = format!(
             "{}\nhelp: make it again with `{flag}`, which keeps the IR",
-            passes_cannot_act(origin, side)
+            passes_cannot_act(&self.source.origin, side)
         );
+        let ending = match code {
+            _ if code.is_ir() => "ll",
+            // nvlink goes by this.
+            _ if code.is_relocatable_cubin() => "cubin",
+            _ => "o",
+        };
         Convert {
-            given: ImportedIr::new(library, code, target),
-            folder: folder.clone(),
-            warning: (!code.is_ir() && library.has_passes(arch)).then_some(warning),
-            output: File::built(format!(
-                "{folder}/{stem}.{}",
-                if code.is_ir() { "ll" } else { "o" }
-            ))
-            .output(),
-        }
-    };
-    let module = |convert: &Convert, origin: &str| Module {
-        file: File::clone(&convert.output),
-        origin: library.context.places.as_written(origin),
-    };
-
-    let host = source.host.as_ref().map(|code| convert("host", code, None));
-    if let Some(host) = &host {
-        let (ir, summary) = (module(host, &host.given.code.origin), summary.clone());
-        parts.summaries.push(summary.clone());
-        match host.given.code.is_ir() {
-            true => parts.host_modules.push(HostModule {
-                ir,
-                summary,
-                language: Language::C,
-            }),
-            false => parts.host_objects.push(ir.file),
+            given: ImportedIr::new(self.library, code, target),
+            folder: self.folder.clone(),
+            warning: (!code.is_ir() && self.library.has_passes(arch)).then_some(warning),
+            output: File::built(format!("{}/{stem}.{ending}", self.folder)).output(),
         }
     }
-    let step = plan.step(format!("import {origin}"));
-    step.call(
-        (host, llvm.clone(), summary.output()),
-        |(host, llvm, summary), job| {
-            let found = host
-                .as_ref()
-                .map(|host| import_host(host, llvm, job))
-                .transpose()?;
-            job.store(summary, &found.unwrap_or_default())
-        },
-    );
 
-    for target in &library.targets {
-        let arch = target.arch;
-        let codes = match source.code_for(arch, llvm) {
-            Ok(codes) => codes.into_iter().enumerate(),
-            Err(error) => {
-                plan_failure(plan, library, arch, error, parts);
-                continue;
-            }
-        };
-        let converts = Vec::from_iter(
-            codes.map(|(index, code)| convert(&format!("{arch}-{index}"), code, Some(target))),
-        );
-        for convert in &converts {
-            match convert.given.code.is_ir() {
-                true => parts
-                    .device_modules
-                    .entry(arch)
-                    .or_default()
-                    .push(module(convert, origin)),
-                false => parts.cpu_objects.push(module(convert, origin)),
+    fn module(&self, convert: &Convert, origin: &str) -> Module {
+        Module::new(
+            File::clone(&convert.output),
+            self.library.context.places.as_written(origin),
+        )
+    }
+
+    pub(super) fn plan_host(&self, plan: &mut Plan, parts: &mut Parts) {
+        let host = (self.source.host.as_ref()).map(|code| self.convert("host", code, None));
+        if let Some(host) = &host {
+            let (ir, summary) = (self.module(host, &host.given.code.origin), self.summary());
+            parts.summaries.push(summary.clone());
+            match host.given.code.is_ir() {
+                true => parts.host_modules.push(HostModule { ir, summary }),
+                false => parts.host_objects.push(ir.file),
             }
         }
-        let step = plan.step(format!("import {origin} for {arch}")).arch(arch);
-        step.call((converts, summary.input()), import_device);
+        let llvm = self.library.context.llvm.clone();
+        let step = plan.step(format!("import {}", self.source.origin));
+        step.call(
+            (host, llvm, self.summary().output()),
+            |(host, llvm, summary), job| {
+                let found = host.as_ref().map(|host| import_host(host, llvm, job));
+                job.store(summary, &found.transpose()?.unwrap_or_default())
+            },
+        );
+    }
+
+    pub(super) fn plan_devices(&self, plan: &mut Plan, parts: &mut Parts) {
+        let (library, origin) = (self.library, &self.source.origin);
+        for target in &library.targets {
+            let arch = target.arch;
+            let codes = match self.source.code_for(target, &library.context.llvm) {
+                Ok(codes) => codes.into_iter().enumerate(),
+                Err(error) => {
+                    plan_failure(plan, library, arch, error, parts);
+                    continue;
+                }
+            };
+            let convert =
+                |(index, code)| self.convert(&format!("{arch}-{index}"), code, Some(target));
+            let converts = Vec::from_iter(codes.map(convert));
+            for convert in &converts {
+                let kind = match convert.given.code.is_ir() {
+                    true => &mut parts.device_modules,
+                    false => &mut parts.device_objects,
+                };
+                kind.entry(arch)
+                    .or_default()
+                    .push(self.module(convert, origin));
+            }
+            let step = plan.step(format!("import {origin} for {arch}")).arch(arch);
+            step.call((converts, self.summary().input()), import_device);
+        }
     }
 }
 
@@ -116,6 +130,7 @@ impl Convert {
         let code = &self.given.code;
         let mut bytes = match code.is_ir() {
             true => self.given.to_text(job)?.into_bytes(),
+            false if code.is_relocatable_cubin() => code.bytes.to_vec(),
             false => fat::strip(&code.bytes).map_err(|error| code.unusable(&error))?,
         };
         edits::rename_kernels(&mut bytes, &self.folder);
@@ -135,6 +150,10 @@ fn import_host(convert: &Convert, llvm: &Llvm, job: &mut Job<'_>) -> Result<Summ
         Some(text) => Ok(Summary::of_host_ir(text)),
         None => summarize_object(code, &bytes, llvm),
     }
+    .map(|summary| Summary {
+        origin: code.origin.clone(),
+        ..summary
+    })
 }
 
 fn import_device((converts, summary): &(Vec<Convert>, Input), job: &mut Job<'_>) -> Result<()> {
@@ -173,6 +192,12 @@ fn summarize_object(code: &Code, bytes: &[u8], llvm: &Llvm) -> Result<Summary> {
     let mut summary = Summary::default();
     for symbol in elf::symbols(bytes).map_err(|error| code.unusable(&error))? {
         let Some(entry) = symbol.name.strip_prefix(ENTRY_PREFIX) else {
+            let name = || symbol.name.to_owned();
+            match (symbol.is_defined, symbol.is_function) {
+                (true, true) => summary.functions.push(name()),
+                (true, false) => summary.variables.push(name()),
+                (false, _) => summary.cxx_needed.push(name()),
+            }
             continue;
         };
         if symbol.section != llvm.entries_section() {

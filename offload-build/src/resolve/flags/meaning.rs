@@ -27,7 +27,7 @@ const NOT_RELOCATABLE: [&str; 6] = [
     "-fpie", "-fPIE", "-fno-pie", "-fno-PIE", "-fno-pic", "-fno-PIC",
 ];
 
-pub(super) fn takes_next_argument(flag: &str) -> bool {
+pub(in crate::resolve) fn takes_next_argument(flag: &str) -> bool {
     matches!(
         flag,
         "-mllvm"

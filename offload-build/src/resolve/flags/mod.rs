@@ -6,7 +6,8 @@ mod meaning;
 use super::{Context, Language, cc_rules};
 use crate::config::Settings;
 use crate::engine::{Arg, Places, read_text};
-use meaning::{reaches, refuse_conflict, takes_next_argument};
+pub(super) use meaning::takes_next_argument;
+use meaning::{reaches, refuse_conflict};
 use offload_toolchain::{Backend, Diagnostic, Result, Tool, env};
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -83,11 +84,13 @@ fn is_supported(flag: &OsString, language: Language, context: &Context) -> bool 
 }
 
 impl Flags {
-    /// The flags for a back end, or with `None`, for the host.
+    /// The flags for a back end, or with `None`, for the host. `project` has those of the build
+    /// system that the source comes from, if it does.
     pub(super) fn new(
         context: &Context,
         settings: &Settings,
         found: &Found,
+        project: Option<&[Arg]>,
         device: Option<Backend>,
         sanitizes: bool,
     ) -> Result<Self> {
@@ -120,20 +123,31 @@ impl Flags {
         if !is_gpu {
             args.extend(processor_flags(context).into_iter().map(Arg::from));
         }
+        // A setting wins over the project's flag for the same thing.
+        let is_set = |flag: &str| match flag.get(..2) {
+            Some("-O") => settings.opt_level.is_some(),
+            Some("-g") => settings.debug.is_some(),
+            _ => false,
+        };
+        let mut chosen =
+            Vec::from_iter(project.into_iter().flatten().map(|it| (it.clone(), false)));
+        chosen.retain(|(flag, _)| !is_set(flag));
         let standard = settings
             .standards
             .iter()
             .rfind(|std| std.contains("++") == (language == Language::Cxx));
         args.extend(standard.map(|std| Arg::option("-std=", std)));
+        chosen.retain(|(flag, _)| standard.is_none() || !flag.starts_with("-std="));
         for dir in &settings.includes {
             args.push(Arg::option("-I", places.argument(dir)?));
         }
         if !llvm.omp_include.starts_with(&llvm.resource_dir) {
             args.extend(["-isystem".into(), places.file(&llvm.omp_include).mention()]);
         }
+        args.extend(project.map(|_| "-Wno-unknown-warning-option".into()));
         match settings.warnings {
             Some(false) => args.push("-w".into()),
-            None if found.environment_chooses_warnings => {}
+            None if project.is_some() || found.environment_chooses_warnings => {}
             _ => args.extend(["-Wall".into(), "-Wextra".into()]),
         }
 
@@ -154,7 +168,7 @@ impl Flags {
                 .iter()
                 .map(|flag| flag.to_string_lossy().into_owned()),
         );
-        let (mut chosen, mut files) = (Vec::new(), Vec::new());
+        let mut files = Vec::new();
         for (flags, is_own) in [
             (texts(&settings.flags)?, false),
             (texts(one_side)?, true),
@@ -290,6 +304,29 @@ impl Flags {
         }
         dirs
     }
+}
+
+/// The flags for work on all of a project's sources at once: those that a link needs, and the
+/// highest optimisation.
+pub(super) fn for_whole(context: &Context, project_flags: &[Vec<Arg>]) -> Vec<Arg> {
+    const LEVELS: [&str; 8] = ["-O0", "-Og", "-O", "-O1", "-Oz", "-Os", "-O2", "-O3"];
+    let profile = format!("-O{}", context.opt_level);
+    let all = project_flags.iter().flatten();
+    let levels = all
+        .clone()
+        .map(|flag| &**flag)
+        .filter(|it| it.starts_with("-O"));
+    let rank = |flag: &str| LEVELS.iter().position(|it| *it == flag);
+    let ranks = levels
+        .chain([&*profile])
+        .map(|it| rank(it).unwrap_or(LEVELS.len() - 1));
+    let mut flags = vec![Arg::from(LEVELS[ranks.max().unwrap_or(0)])];
+    let prefixes = ["-stdlib=", "--sysroot=", "--gcc-", "-rtlib=", "-g"];
+    for flag in all.filter(|flag| prefixes.iter().any(|prefix| flag.starts_with(prefix))) {
+        let is_new = **flag != *"-g0" && flags.iter().all(|known| **known != **flag);
+        flags.extend(is_new.then(|| flag.clone()));
+    }
+    flags
 }
 
 fn text(flag: &OsString) -> Result<String> {

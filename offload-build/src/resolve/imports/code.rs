@@ -45,6 +45,16 @@ impl Code {
         matches!(self.kind, Kind::Elf { machine: Machine::Processor(name), role: Role::Object } if llvm.host.triple.starts_with(name))
     }
 
+    pub(crate) fn is_relocatable_cubin(&self) -> bool {
+        matches!(
+            self.kind,
+            Kind::Elf {
+                machine: Machine::Nvidia(_),
+                role: Role::Object
+            }
+        )
+    }
+
     pub(crate) fn unusable(&self, error: &offload_image::Error) -> Diagnostic {
         Diagnostic::new(format!("cannot use {}: {error}", self.origin))
     }

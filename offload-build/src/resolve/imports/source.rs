@@ -1,7 +1,8 @@
 //! What another build made of one source: its host code, and its code for each device.
 
 use super::{Code, Device, Fit};
-use offload_toolchain::{Arch, Diagnostic, Llvm, Result};
+use crate::resolve::targets::{Target, Tools};
+use offload_toolchain::{Diagnostic, Llvm, Result};
 
 #[derive(Debug)]
 pub(crate) struct ImportedSource {
@@ -25,9 +26,10 @@ impl ImportedSource {
             .try_for_each(|code| code.require_same_llvm(llvm))
     }
 
-    /// Its IR for an architecture, or for the host-offload device perhaps objects. A source that
+    /// Its IR or its objects for a target. A source that
     /// `ld -r` merged has several.
-    pub(crate) fn code_for(&self, arch: Arch, llvm: &Llvm) -> Result<Vec<&Code>> {
+    pub(crate) fn code_for(&self, target: &Target, llvm: &Llvm) -> Result<Vec<&Code>> {
+        let arch = target.arch;
         // Unlike a device library, a region was compiled with its GPU's own features and macros.
         let fit = |device: &Device| {
             device
@@ -63,9 +65,18 @@ impl ImportedSource {
                 .filter(|(device, _)| fit(device) == best)
                 .map(|(_, code)| code),
         );
-        let is_usable =
-            |code: &Code| code.is_ir() || (!arch.is_gpu() && code.is_native_object(llvm));
+        let is_usable = |code: &Code| match &target.tools {
+            _ if code.is_ir() => true,
+            Tools::Cpu => code.is_native_object(llvm),
+            Tools::Nvidia(tools) => code.is_relocatable_cubin() && tools.nvlink.is_some(),
+            Tools::Amd(_) => false,
+        };
         match chosen.iter().find(|code| !is_usable(code)) {
+            Some(code) if code.is_relocatable_cubin() => Err(Diagnostic::new(format!(
+                "{} is a cubin, and there is no nvlink to link it",
+                code.origin
+            ))
+            .help("run `cargo offload setup --nvlink`, or make it again with `-foffload-lto`, which keeps the IR")),
             Some(code) if arch.is_gpu() => Err(code
                 .is_not("LLVM IR")
                 .help("GPU code is linked as IR: make it again with `-foffload-lto`")),

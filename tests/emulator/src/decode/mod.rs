@@ -25,6 +25,7 @@ type Addresses<'a> = HashMap<&'a str, u64>;
 
 /// An instruction that cannot be decoded is no error here. It fails the thread that reaches it.
 pub(crate) fn load(text: &str, memory: &mut Memory, gpu: usize) -> Result<Program> {
+    let text = &ptx::link(text)?;
     let module = ptx::parse(text)?;
     let files = module.files.iter();
     let mut loader = Loader {

@@ -1,8 +1,10 @@
 //! The syntax of PTX. It knows nothing of what an instruction means.
 
 mod lexer;
+mod link;
 mod parser;
 
+pub(crate) use link::link;
 pub(crate) use parser::parse;
 use std::collections::HashMap;
 use std::ops::Range;

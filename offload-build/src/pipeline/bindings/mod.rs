@@ -1,5 +1,8 @@
 //! From each source to its interface, and from those to the Rust bindings.
 
+pub(super) mod generate;
+pub(super) mod headers;
+
 use super::front_end::eigen;
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
 use crate::ir::summary::Summary;
@@ -22,6 +25,8 @@ value! {
         llvm: Arc<Llvm>,
         source: Arg,
         flags: Vec<Arg>,
+        /// The interfaces of the headers of marks.
+        marks: Vec<Input>,
     }
 }
 
@@ -33,17 +38,6 @@ value! {
         summary: Input,
         files_read: Input,
         interface: Output,
-    }
-}
-
-value! {
-    struct Generate {
-        library: String,
-        symbol_suffix: String,
-        in_place: bool,
-        heading: Option<&'static str>,
-        interfaces: Vec<Input>,
-        bindings: Output,
     }
 }
 
@@ -65,30 +59,6 @@ pub(super) fn plan_scan(
         .call(scan, Scan::run);
 }
 
-pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, interfaces: &[File]) {
-    let mut generate = |name: &str, symbol_suffix, in_place, heading| {
-        let generate = Generate {
-            library: library.name.to_owned(),
-            symbol_suffix,
-            in_place,
-            heading,
-            interfaces: inputs(interfaces),
-            bindings: File::built(name).output(),
-        };
-        plan.step(format!("make the bindings of `{}`", library.name))
-            .call(generate, Generate::run);
-    };
-    generate(
-        BINDINGS,
-        library.symbol_suffix(),
-        library.link_flags(None).is_optimised(),
-        None,
-    );
-    if library.settings.saved_bindings.is_some() {
-        generate(BINDINGS_FOR_DOCS, String::new(), false, Some(DOCS_HEADING));
-    }
-}
-
 /// Parts of the names of the macros that differ between the host and a device.
 const TARGET_MACROS: [&str; 3] = [
     // A GPU's own.
@@ -100,8 +70,15 @@ const TARGET_MACROS: [&str; 3] = [
 ];
 
 /// What a source's host IR shows, and the `files` that it was compiled from.
-pub(super) fn facts(job: &Job<'_>, llvm: &Llvm, ir: &str, files: &[String]) -> Result<Compiled> {
-    let (mut compiled, resources) = (facts::of_host_ir(ir), llvm.resource_dir.to_string_lossy());
+pub(super) fn facts(
+    job: &Job<'_>,
+    reader: &Reader,
+    ir: &str,
+    files: &[String],
+) -> Result<Compiled> {
+    let marked = offload_bindings::marked_symbols(&reader.marks(job)?)?;
+    let resources = reader.llvm.resource_dir.to_string_lossy();
+    let mut compiled = facts::of_host_ir(ir, &marked);
     compiled.includes_eigen = files.iter().any(|file| file.ends_with(eigen::HEADER));
     let system = ["/usr/include/", "/usr/lib/", "/usr/bin/../", &resources];
     for file in files
@@ -122,24 +99,25 @@ pub(super) fn facts(job: &Job<'_>, llvm: &Llvm, ir: &str, files: &[String]) -> R
 }
 
 impl Reader {
-    pub(super) fn new(library: &Library<'_>, source: &Source) -> Self {
+    pub(super) fn new(library: &Library<'_>, source: &Source, marks: &[File]) -> Self {
         Self {
             llvm: Arc::clone(&library.context.llvm),
             source: source.path.clone(),
-            flags: library.parse_flags(source.language),
+            flags: library.parse_flags(source.flags),
+            marks: inputs(marks),
         }
     }
 
-    pub(super) fn llvm(&self) -> &Llvm {
-        &self.llvm
+    fn marks(&self, job: &Job<'_>) -> Result<Vec<Vec<u8>>> {
+        self.marks.iter().map(|file| job.read(file)).collect()
     }
 
     fn read<T>(
         &self,
         job: &Job<'_>,
         summary: &Summary,
-        read: impl FnOnce(offload_bindings::Source) -> T,
-    ) -> T {
+        read: impl FnOnce(offload_bindings::Source) -> Result<T>,
+    ) -> Result<T> {
         let clang = Clang {
             library: &self.llvm.libclang,
             driver: &self.llvm.tool(Tool::Clang),
@@ -153,6 +131,7 @@ impl Reader {
             flags: &Vec::from_iter(self.flags.iter().map(|flag| flag.to_string())),
             defined: &summary.functions,
             compiled: &summary.compiled,
+            marks: &self.marks(job)?,
         })
     }
 
@@ -195,29 +174,5 @@ impl Scan {
             offload_bindings::scan(source, preprocessed.as_deref())
         };
         job.write(&self.interface, reader.read(job, &summary, scan)?)
-    }
-}
-
-impl Generate {
-    fn run(&self, job: &mut Job<'_>) -> Result<()> {
-        let interfaces = self
-            .interfaces
-            .iter()
-            .map(|file| job.read(file))
-            .collect::<Result<Vec<_>>>()?;
-        let generated = offload_bindings::generate(
-            &self.library,
-            &self.symbol_suffix,
-            self.in_place,
-            &interfaces,
-        )?;
-        for warning in generated.warnings {
-            job.tell(warning);
-        }
-        let heading = self.heading.map(|heading| format!("{heading}\n"));
-        job.write(
-            &self.bindings,
-            heading.unwrap_or_default() + &generated.code,
-        )
     }
 }

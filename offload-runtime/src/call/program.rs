@@ -1,0 +1,50 @@
+//! A call of a C program's `main`.
+
+use super::{Call, refuse};
+use crate::{Device, Error, ErrorKind, Result};
+use offload_sys::loader::Library;
+use std::ffi::{CString, OsStr, c_char, c_int};
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::ptr;
+
+/// A list of C strings that ends with null.
+pub type Strings = *mut *mut c_char;
+
+unsafe extern "C" {
+    static mut environ: Strings;
+    static mut optind: c_int;
+}
+
+/// Gives `main` what the start of a process would, and flushes what it has printed.
+pub fn run_main(
+    device: &Device,
+    library: &Library,
+    name: &'static str,
+    arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+    main: impl FnOnce(c_int, Strings, Strings) -> c_int,
+) -> Result<c_int> {
+    let text = |argument: &OsStr| {
+        CString::new(argument.as_bytes()).map_err(|_| {
+            let message = format!("the argument {argument:?} holds a NUL character");
+            refuse(name, Error::new(ErrorKind::Argument, message, "remove it"))
+        })
+    };
+    let given = arguments.into_iter().map(|it| text(it.as_ref()));
+    let all = ([text(name.as_ref())].into_iter().chain(given)).collect::<Result<Vec<_>>>()?;
+    let (call, count) = (Call::new(device, library, name, false)?, all.len() as c_int);
+    // A program may keep pointers to its arguments until the process ends.
+    let all = all.into_iter().map(CString::into_raw);
+    let all = Vec::from_iter(all.chain([ptr::null_mut()])).leak();
+    let _ = std::io::stdout().flush();
+    // SAFETY: the wrapper's caller vouches that nothing else uses the C library's variables now.
+    call.run(|| unsafe {
+        // With 0, `getopt` forgets an earlier call's arguments.
+        if optind != 1 {
+            optind = 0;
+        }
+        let status = main(count, all.as_mut_ptr(), environ);
+        libc::fflush(ptr::null_mut());
+        status
+    })
+}

@@ -1,0 +1,4 @@
+namespace tuning {
+constexpr long most_rounds = 1L << 40;
+void overloaded(int);
+}
