@@ -57,8 +57,9 @@ fn defined_twice(symbol: &str, [first, second]: [&str; 2]) -> Diagnostic {
         return Diagnostic::new(format!("the project compiles {first} twice, and each defines `{name}`"))
             .help("pick one by its object's path, as with `only(\"NAME.dir\")` for CMake's target NAME, or `only(\"NAME.p\")` for Meson's");
     }
-    Diagnostic::new(format!("{first} and {second} both define `{name}`"))
-        .help("leave one out, as with `CompileCommands::except`, or build them as two libraries")
+    Diagnostic::new(format!("{first} and {second} both define `{name}`")).help(
+        "leave one out, as `except` does for a project's sources, or build them as two libraries",
+    )
 }
 
 value! {

@@ -59,7 +59,7 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
         nvlink: None,
     };
     let targets = [
-        ("sm_90", Tools::Nvidia(nvidia)),
+        ("sm_90", Tools::Nvidia(nvidia.into())),
         ("gfx90a", Tools::Amd(libraries)),
         ("cpu", Tools::Cpu),
     ];

@@ -18,7 +18,7 @@ pub(crate) struct Target {
 #[derive(Clone, Debug)]
 pub(crate) enum Tools {
     Cpu,
-    Nvidia(NvidiaTools),
+    Nvidia(Box<NvidiaTools>),
     Amd(GpuLibraries),
 }
 
@@ -149,7 +149,7 @@ fn tools(arch: Arch, Context { llvm, places, .. }: &Context) -> Result<Tools> {
         Backend::Nvidia => {
             let (device_runtime, cuda) = (device_runtime()?, Cuda::find_for(llvm, arch)?);
             let math = Ok(vec![places.file(&cuda.libdevice)]);
-            Tools::Nvidia(NvidiaTools {
+            Tools::Nvidia(Box::new(NvidiaTools {
                 libraries: GpuLibraries {
                     device_runtime,
                     math,
@@ -157,7 +157,7 @@ fn tools(arch: Arch, Context { llvm, places, .. }: &Context) -> Result<Tools> {
                 ptxas: Invocation::stamped(&cuda.ptxas),
                 nvlink: cuda.nvlink().map(|path| Invocation::stamped(&path)),
                 cuda,
-            })
+            }))
         }
         Backend::Amd => Tools::Amd(GpuLibraries {
             device_runtime: device_runtime()?,
