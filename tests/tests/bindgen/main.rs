@@ -1,7 +1,7 @@
 //! Our raw bindings agree with bindgen's. Each item of bindgen's becomes a claim about ours, and
 //! rustc is the judge, so that two spellings of one type count as equal.
 
-use offload_bindings::{Clang, Compiled, Source, generate, scan};
+use offload_bindings::{Clang, Compiled, Options, Source, generate, scan};
 use offload_tests::{LLVMS, Outcome, llvm, root, run};
 use offload_toolchain::{Llvm, Tool};
 use quote::ToTokens;
@@ -108,10 +108,15 @@ fn ours(llvm: &Llvm, symbols: &[String], change: &str) -> String {
                 has_marks: true,
                 ..Compiled::default()
             },
+            marks: &[],
         };
         scan(source, None).unwrap()
     };
-    let generated = generate("compared", "", false, &[interface]).unwrap();
+    let options = Options {
+        library: "compared",
+        ..Options::default()
+    };
+    let generated = generate(&options, &[interface]).unwrap();
     assert_eq!(generated.warnings, [""; 0]);
     let file = syn::parse_file(&generated.code).unwrap();
     file.items[0].to_token_stream().to_string()
