@@ -31,7 +31,9 @@ pub struct Project {
 
 impl Project {
     /// The profile that a manifest must have to share its dependencies' builds with the others.
-    pub const PROFILE: &str = "[profile.dev]\ndebug = \"line-tables-only\"\nincremental = false\n";
+    /// Without the override, how a build dependency is compiled would depend on the others.
+    pub const PROFILE: &str = "[profile.dev]\ndebug = \"line-tables-only\"\nincremental = false\n\
+                               [profile.dev.build-override]\ndebug = false\n";
 
     /// An empty package with a manifest. It builds with LLVM 19, in debug, until told otherwise.
     pub fn new(name: &str) -> Self {

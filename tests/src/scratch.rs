@@ -8,7 +8,7 @@ use std::sync::Once;
 
 /// Each setting that offload-sys reads has a target folder of its own, so that tests do not undo each
 /// other's builds. The first is where the others come from.
-const TARGET_DIRS: [&str; 7] = [
+const TARGET_DIRS: [&str; 8] = [
     "llvm-19",
     "llvm-22",
     "llvm-portable",
@@ -16,6 +16,7 @@ const TARGET_DIRS: [&str; 7] = [
     "llvm-22/offload-sanitize",
     "llvm-portable/offload-sanitize",
     "toolchain",
+    "no-llvm",
 ];
 
 /// The folder that tests build in.
@@ -44,18 +45,22 @@ fn seed(dir: &Path) {
         fs::write(project.join(name), text).unwrap();
     }
     fs::copy(root().join("Cargo.lock"), project.join("Cargo.lock")).unwrap();
-    let mut cargo = Project::command(env!("CARGO"));
-    cargo.current_dir(project).env("OFFLOAD_LLVM", "19");
-    run(cargo
-        .args(["build", "--offline", "--target-dir"])
-        .arg(&first))
-    .ok();
+    for profile in ["dev", "release"] {
+        let mut cargo = Project::command(env!("CARGO"));
+        cargo.current_dir(&project).env("OFFLOAD_LLVM", "19");
+        cargo.args(["build", "--offline", "--profile", profile, "--target-dir"]);
+        run(cargo.arg(&first)).ok();
+    }
     for other in others {
         fs::create_dir_all(&other).unwrap();
         // Cargo goes by the files' dates, which this keeps.
-        run(Command::new("cp")
+        let release = other.ends_with("llvm-22").then(|| first.join("release"));
+        let mut copy = Command::new("cp");
+        run(copy
             .arg("-a")
-            .args([first.join("debug"), other]))
+            .arg(first.join("debug"))
+            .args(release)
+            .arg(other))
         .ok();
     }
 }

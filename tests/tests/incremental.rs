@@ -21,11 +21,21 @@ impl Dice {
     }
 }
 
+/// `b` is C++, so that an edit can change `CXXFLAGS`. With `CFLAGS`, Cargo would rebuild blake3 and
+/// so run the build script again, whether or not that had asked for it.
+fn path(name: &str) -> String {
+    format!("kernels/{name}.{}", if name == "b" { "cpp" } else { "c" })
+}
+
 fn kernel(name: &str, constant: usize) -> String {
+    let (linkage, flag) = match name {
+        "b" => ("extern \"C\" ", "FLAG"),
+        _ => ("", "0"),
+    };
     format!(
-        "#include <outer.h>\n#pragma omp begin declare target\nint shared(int);\n#pragma omp end declare target\n\
-         /// Gives about {constant}.\nint {name}(void) {{\n  int x = 0;\n#pragma omp target teams distribute parallel for reduction(+ : x)\n\
-         for (int i = 0; i < 9; i++) x += shared(i * {constant} + INNER + SETTING + FLAG);\n  return x + in_header();\n}}\n"
+        "#include <outer.h>\n#pragma omp begin declare target\n{linkage}int shared(int);\n#pragma omp end declare target\n\
+         /// Gives about {constant}.\n{linkage}int {name}(void) {{\n  int x = 0;\n#pragma omp target teams distribute parallel for reduction(+ : x)\n\
+         for (int i = 0; i < 9; i++) x += shared(i * {constant} + INNER + SETTING + {flag});\n  return x + in_header();\n}}\n"
     )
 }
 
@@ -37,14 +47,14 @@ fn shared(constant: usize) -> String {
 
 fn manifest(setting: usize, more: &str) -> String {
     format!(
-        "[package.metadata.offload.libs.k]\nfiles = [\"kernels/*.c\"]\nincludes = [\"first\", \"second\"]\ndefines = {{ SETTING = {setting} }}\n{more}"
+        "[package.metadata.offload.libs.k]\nfiles = [\"kernels/*.c*\"]\nincludes = [\"first\", \"second\"]\ndefines = {{ SETTING = {setting} }}\n{more}"
     )
 }
 
 fn project(name: &str) -> Project {
     let project = Project::new(name)
         .profile(Profile::Release)
-        .env("CFLAGS", "-DFLAG=0")
+        .env("CXXFLAGS", "-DFLAG=0")
         .env("OFFLOAD_ARCH", "cpu");
     let region = "static int in_header(void) {\n int y = 0;\n#pragma omp target map(from : y)\n y = INNER;\n return y; }\n";
     project
@@ -59,7 +69,7 @@ fn project(name: &str) -> Project {
         .write("second/nested/inner.h", "#define INNER 1\n");
     project
         .write("kernels/a.c", kernel("a", 1))
-        .write("kernels/b.c", kernel("b", 2))
+        .write(&path("b"), kernel("b", 2))
         .write("kernels/shared.c", shared(3));
     project
 }
@@ -147,7 +157,7 @@ fn random_edits_give_the_bytes_of_a_clean_build() {
         }
         let edit = edits.swap_remove(dice.below(edits.len()));
         let name = ["a", "b"][dice.below(2)];
-        let source = format!("kernels/{name}.c");
+        let source = path(name);
         let inner = ["first", "second"].map(|dir| format!("{dir}/nested/inner.h"));
         let is_shadowed = project.dir().join(&inner[0]).exists();
         let save_by_rename = |text: String| {
@@ -196,7 +206,7 @@ fn random_edits_give_the_bytes_of_a_clean_build() {
         }
         let incremental = results(
             &project
-                .env("CFLAGS", &flags)
+                .env("CXXFLAGS", &flags)
                 .env("OFFLOAD_ARCH", archs)
                 .out_dir(),
         );
@@ -204,7 +214,7 @@ fn random_edits_give_the_bytes_of_a_clean_build() {
         let clean = clean_build(
             &project,
             &script,
-            &[("CFLAGS", flags.clone()), ("OFFLOAD_ARCH", archs.into())],
+            &[("CXXFLAGS", flags.clone()), ("OFFLOAD_ARCH", archs.into())],
         );
         assert!(incremental == clean, "edit {edit} left something stale");
         previous = incremental;

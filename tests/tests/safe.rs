@@ -16,7 +16,8 @@ fn fixture(folder: &str) -> Project {
 fn the_safe_api_works_on_a_gpu() {
     let project = fixture("safe-emulated")
         .emulated()
-        .env("OFFLOAD_ARCH", "sm_90,cpu");
+        .env("OFFLOAD_ARCH", "sm_90,cpu")
+        .env("TEST_CALLS", "25000");
     for (test, line) in [
         ("calls", "in_place::model::buffers_behave_as_vectors ... ok"),
         ("threads", "without_failure_or_growth ... ok"),

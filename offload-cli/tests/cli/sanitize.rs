@@ -55,10 +55,12 @@ fn findings_decide_the_status_and_come_as_json() {
 #[test]
 fn the_safe_api_and_the_examples_are_clean() {
     let home = Home::new();
-    let packages = "-p offload-safe-tests -p fractal -p heat -p stream";
+    let packages =
+        "-p offload-safe-tests -p fractal -p heat -p stream -p vector-add -p custom-pass";
     let sanitize = |args: &str| {
         let outcome = run(home
             .offload(&format!("sanitize -- {args}"))
+            .env("TEST_CALLS", "25000")
             .current_dir(root()));
         assert!(!outcome.stderr.contains("offload: "), "{outcome}");
         outcome.ok().says(&["Sanitized 0 errors and 0 warnings"])
@@ -70,10 +72,15 @@ fn the_safe_api_and_the_examples_are_clean() {
         "without_failure_or_growth ... ok",
         "the_device_draws_what_the_host_does ... ok",
     ]);
+    // With other packages, Cargo would choose other features, and compile everything again.
+    let build = format!("sanitize -- cargo build {packages} {tests} --bins");
+    run(home.offload(&build).current_dir(root())).ok();
+    let built = offload_tests::scratch().join("llvm-19/offload-sanitize/debug");
     for (example, line) in [
         ("vector-add", "verified"),
         ("custom-pass", "smooth     2996   1000"),
     ] {
-        sanitize(&format!("cargo run -p {example}")).says(&[line]);
+        let program = built.join(example);
+        sanitize(program.to_str().unwrap()).says(&[line]);
     }
 }

@@ -98,6 +98,7 @@ impl Home {
             ("CARGO_TERM_QUIET", "true"),
             ("CARGO_PROFILE_DEV_DEBUG", "line-tables-only"),
             ("CARGO_PROFILE_DEV_INCREMENTAL", "false"),
+            ("CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG", "false"),
         ]);
         command
     }

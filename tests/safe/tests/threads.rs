@@ -5,7 +5,11 @@ use offload_safe_tests::{copying, in_place};
 use std::sync::Barrier;
 
 const THREADS: usize = 16;
-const CALLS: usize = 100_000;
+
+/// The runs under the sanitizer and the emulator ask for fewer.
+fn calls() -> usize {
+    std::env::var("TEST_CALLS").map_or(100_000, |calls| calls.parse().unwrap())
+}
 
 /// The process's resident and reserved memory, in pages.
 fn pages() -> [usize; 2] {
@@ -55,15 +59,15 @@ fn threads_share_slices_and_devices_without_failure_or_growth() {
                     std::panic::catch_unwind(|| work(device, shared, calls).unwrap()).is_ok()
                 };
                 let (warmed, before) = (attempt(500), measure());
-                let (worked, after) = (attempt(CALLS / THREADS), measure());
+                let (worked, after) = (attempt(calls() / THREADS), measure());
                 assert!(warmed && worked);
-                // The smallest leak in each call, 32 bytes, would come to 780 pages.
+                // The smallest leak in each call, 32 bytes, would with all of them come to 780 pages.
                 assert!(
                     after[0] < before[0] + 400,
                     "resident pages: {before:?}, then {after:?}"
                 );
                 assert!(
-                    after[1] < before[1] + CALLS / 5,
+                    after[1] < before[1] + calls() / 5,
                     "reserved pages: {before:?}, then {after:?}"
                 );
             });

@@ -70,7 +70,9 @@ fn each_error_has_the_line_the_cause_and_a_fix() {
             script.run(project, &case, &[]).failed().stderr
         )
     };
-    insta::assert_snapshot!(String::from_iter(cases.map(error)));
+    let errors = String::from_iter(cases.map(error));
+    assert!(!errors.contains("crashed"), "{errors}");
+    insta::assert_snapshot!(errors);
 }
 
 #[test]

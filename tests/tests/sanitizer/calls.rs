@@ -48,8 +48,9 @@ fn each_kind_of_call_gets_its_findings() {
     insta::assert_snapshot!(unoptimised);
     // Optimised wrappers would otherwise work in place, and optimised Rust has no names.
     let optimised = project("sanitizer-calls", LLVMS[1], &flags);
+    optimised.manifest(&format!("{MANIFEST}flags = [\"-O2\"]"));
     for optimised in [optimised.portable(), optimised] {
-        assert_eq!(transcript(&optimised.env("CFLAGS", "-O2")), unoptimised);
+        assert_eq!(transcript(&optimised), unoptimised);
     }
 }
 

@@ -73,7 +73,6 @@ fn project(folder: &str, cases: &[Case]) -> Project {
         }}"#
     );
     project
-        .manifest("[package.metadata.offload.libs.k]\nfiles = [\"k/*.c*\"]")
         .build_script("offload_build::from_manifest();")
         .copy(format!("{FOLDER}/{folder}"), "k")
         .write("src/main.rs", main);
@@ -110,7 +109,10 @@ fn check(folder: &str) {
         ("22", project.llvm(LLVMS[1]), "-O2 -g0"),
         ("22, without OMPT", project.portable(), "-g"),
     ] {
-        let project = project.env("CFLAGS", flags).env("CXXFLAGS", flags);
+        let list = Vec::from_iter(flags.split(' '));
+        project.manifest(&format!(
+            "[package.metadata.offload.libs.k]\nfiles = [\"k/*.c*\"]\nflags = {list:?}"
+        ));
         project.build().ok();
         for case in &cases {
             let outcome = run(project

@@ -291,6 +291,29 @@ fn emit_ir(
     Ok((job.read_text(&ir)?, job.depend_on_rule(&rule)?))
 }
 
+/// Clang 19 crashes on the debug information of a variable-length array in an AMD region. With only
+/// lines, the code gets as far as the error that names the array.
+fn emit_device_ir(job: &mut Job<'_>, command: &Invocation) -> Result<String> {
+    let mut emit = |command| {
+        emit_ir(
+            job,
+            command,
+            "device",
+            ["-sys-header-deps", "-dependency-file"],
+        )
+    };
+    let has_variables = (command.args.iter())
+        .any(|it| it.starts_with("-debug-info-kind=") && !it.contains("=line-"));
+    match emit(command.clone()) {
+        Err(error) if has_variables && error.message.contains(" crashed ") => {
+            let (ir, _) = emit(command.clone().arg("-debug-info-kind=line-tables-only"))?;
+            job.tell("clang crashes on the debug information of a device's variables, so a debugger will see only lines in this source\nhelp: a later LLVM may have them");
+            Ok(ir)
+        }
+        result => result.map(|(ir, _)| ir),
+    }
+}
+
 /// What a front end's preprocessor prints with these options.
 fn preprocess(job: &mut Job<'_>, front_end: &Invocation, options: &[&str]) -> Result<String> {
     let (text, command) = (job.scratch("i"), front_end.clone().args(options.to_vec()));
@@ -379,13 +402,7 @@ impl CompileForDevice {
                 &job.absolute(&regions.table),
                 &front_end.source,
             ]);
-        let (ir, _) = emit_ir(
-            job,
-            command.clone(),
-            "device",
-            ["-sys-header-deps", "-dependency-file"],
-        )
-        .map_err(advice::for_gpu)?;
+        let ir = emit_device_ir(job, &command).map_err(advice::for_gpu)?;
         let ir = front_end.stable(job, &ir, &regions);
         let macros_differ = self.has_own_macros || summary.compiled.tests_the_target;
         let front_ends = macros_differ.then_some([&front_end.host_command, &command]);
