@@ -8,7 +8,7 @@ mod kernels {
 
 use kernels::sys;
 use measure::{compare, time};
-use offload_runtime::Device;
+use offload_runtime::{Device, Input, Output, Result};
 
 const SCALE: f32 = 3.0;
 
@@ -16,6 +16,13 @@ fn main() {
     let device = Device::cpu().unwrap();
     large(&device);
     small(&device);
+    let mut slices = arrays(64);
+    let mut buffers = slices.each_ref().map(|it| device.upload(it).unwrap());
+    interfaces(&device, "slices", &mut slices);
+    interfaces(&device, "buffers", &mut buffers);
+    for [a, _, ours, theirs] in [slices, buffers.map(|it| it.to_vec().unwrap())] {
+        verify(&a, [&ours, &theirs]);
+    }
 }
 
 /// Two inputs, and an output for each side.
@@ -59,4 +66,25 @@ fn small(device: &Device) {
         || time(|| device.run(from_c).unwrap()) / CALLS,
     );
     verify(&a, [&ours, &theirs]);
+}
+
+/// The same small kernel through a handle and through a struct, against a flat wrapper.
+fn interfaces<M: Input<f32> + Output<f32>>(device: &Device, kind: &str, [a, b, ours, theirs]: &mut [M; 4]) {
+    const CALLS: u32 = 200;
+    let (a, b, scaler) = (&*a, &*b, kernels::Scaler::new(device, SCALE).unwrap());
+    let mut against_flat = |what: &str, call: &mut dyn FnMut() -> Result<()>| {
+        let mut flat = || kernels::flat(device, SCALE, a, b, theirs);
+        compare(
+            &format!("{what}, on {kind}"),
+            "a flat wrapper",
+            201,
+            || time(|| (0..CALLS).try_for_each(|_| call()).unwrap()) / CALLS,
+            || time(|| (0..CALLS).try_for_each(|_| flat()).unwrap()) / CALLS,
+        );
+    };
+    against_flat("a method", &mut || scaler.apply(a, b, ours));
+    let (n, c) = (64, ours);
+    let mut all = kernels::Arrays { n, a, b, c };
+    against_flat("a struct by pointer", &mut || kernels::by_pointer(device, SCALE, &mut all));
+    against_flat("a struct by value", &mut || kernels::by_value(device, SCALE, &mut all));
 }

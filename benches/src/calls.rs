@@ -7,6 +7,6 @@ pub(crate) fn run() {
     project
         .copy("benches/calls", "src")
         .write("src/measure.rs", include_str!("measure.rs"))
-        .build_script(r#"Build::new().file("src/calls.c").arch("cpu").compile("calls");"#);
+        .build_script(r#"Build::new().files(["src/calls.c", "src/interfaces.c"]).arch("cpu").compile("calls");"#);
     print!("{}", project.run(&[]).ok().stdout);
 }

@@ -25,7 +25,6 @@ pub(crate) static PROJECT: LazyLock<Project> = LazyLock::new(|| {
         .manifest("rayon = \"1\"\n[package.metadata.offload.libs.workloads]\nfiles = [\"kernels/*.c\", \"kernels/*.cpp\"]\narchs = [\"cpu\"]")
         .build_script("offload_build::from_manifest();")
         .copy("benches/workloads", "")
-        .copy("examples/stream/kernels", "kernels")
         .copy("examples/heat/kernels", "kernels");
     project.build().ok();
     let kernels = project.dir().join("kernels").read_dir().unwrap();

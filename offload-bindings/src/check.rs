@@ -4,12 +4,17 @@
 //! first fault and not of its consequences.
 
 use crate::model::{
-    Identifier, Interface, Kernel, Layout, MappedItem, NotPod, Parameter, Role, Section, Use, Uses,
+    Flow, Identifier, Interface, Kernel, Layout, MappedItem, Memory, NotPod, Parameter, Role,
+    Section, Use, Uses,
 };
 use offload_toolchain::{Diagnostic, Result};
 use std::collections::HashMap;
 
-const SHIM: &str = "pass each array as a pointer parameter of its own, through a flat C function that rebuilds the struct (see docs/kernels.md)";
+const LENGTHS: &str = "give each of its pointers an OFFLOAD_LEN, or make it a handle with OFFLOAD_NEW (see docs/interfaces.md)";
+pub(crate) const ONE_STRUCT: &str =
+    "pass one such struct at a time, or keep the array behind a handle, which OFFLOAD_NEW makes";
+pub(crate) const MARK_A_CALLER: &str =
+    "mark a function outside the class that takes a pointer to the object, and calls this one";
 const ONE_VALUE: &str = "give each macro in it one value on both sides, with `define` or `flag`, or pass the value as a parameter";
 
 pub(crate) fn refuse<T>(problem: impl Into<String>, help: impl Into<String>) -> Result<T> {
@@ -19,7 +24,7 @@ pub(crate) fn refuse<T>(problem: impl Into<String>, help: impl Into<String>) -> 
 /// Checks the type of `what`, a parameter or result that is passed by value.
 pub(crate) fn value(what: &str, spelling: &str, layout: Layout) -> Result<()> {
     let (problem, help) = if layout.has_pointer {
-        ("holds a pointer", SHIM)
+        ("holds a pointer", LENGTHS)
     } else if !layout.by_value {
         let help = "use `float`, `double` or an integer of the same size";
         ("Rust cannot pass by value", help)
@@ -48,7 +53,7 @@ pub(crate) fn element(name: &str, spelling: &str, layout: Layout) -> Result<()> 
     let help = if layout.size == 0 {
         "point to the type of the elements, or call the function through `sys`"
     } else if layout.has_pointer {
-        SHIM
+        ONE_STRUCT
     } else if let Some(NotPod::Padding) = layout.not_pod {
         "order its fields from the largest to the smallest, and fill each gap with a named field"
     } else {
@@ -56,6 +61,74 @@ pub(crate) fn element(name: &str, spelling: &str, layout: Layout) -> Result<()> 
     };
     let message = format!("`{name}` points to `{spelling}`, which {problem}");
     refuse(message, help)
+}
+
+/// The error for the pointer `name` to a struct that Rust cannot make, if no function makes it either.
+pub(crate) fn not_made(name: &str, spelling: &str, layout: Layout) -> (String, String) {
+    const MAKE: &str = "mark the function that makes it OFFLOAD_NEW (see docs/interfaces.md)";
+    match element(name, spelling, layout) {
+        Err(error) if layout.size == 0 || matches!(layout.not_pod, Some(NotPod::Opaque)) => {
+            (error.message, MAKE.to_owned())
+        }
+        Err(error) if layout.has_pointer => (error.message, LENGTHS.to_owned()),
+        Err(error) => (error.message, error.help.unwrap_or_default()),
+        Ok(()) => (
+            format!("no function of this library makes the `{spelling}` that `{name}` points to"),
+            MAKE.to_owned(),
+        ),
+    }
+}
+
+pub(crate) fn wrong_free(free: &str) -> Diagnostic {
+    Diagnostic::new(format!("`{free}` cannot free its object"))
+        .help("name a function in OFFLOAD_NEW whose one parameter is a pointer to the object")
+}
+
+/// Checks a field that is no pointer, of a struct whose pointers have lengths.
+pub(crate) fn field(name: &str, spelling: &str, layout: Layout, is_marked: bool) -> Result<()> {
+    let (problem, help) = if is_marked {
+        (
+            "is marked, but is not a pointer",
+            "put the mark after the name of the pointer",
+        )
+    } else if layout.has_pointer {
+        (
+            "holds a pointer with no length",
+            "give each pointer a field of its own, with an OFFLOAD_LEN",
+        )
+    } else if layout.size == 0 {
+        ("has no size", "make it a pointer, with an OFFLOAD_LEN")
+    } else if !layout.copy {
+        ("Rust cannot make", "use numbers, and structs of numbers")
+    } else {
+        return Ok(());
+    };
+    refuse(
+        format!("the field `{name}` is a `{spelling}`, which {problem}"),
+        help,
+    )
+}
+
+/// How to pass a pointer whose uses only `flow` can tell. For a parameter, `own` is what its own
+/// function shows.
+pub(crate) fn followed(is_const: bool, flow: &Flow, own: Option<(Use, &Uses)>) -> (Use, Memory) {
+    let uses = own.map(|(_, uses)| uses);
+    let is_mapped = flow.is_mapped || uses.is_some_and(|it| it.mapped_by.is_some());
+    let discards_writes = flow.discards_writes || uses.is_some_and(|it| it.discards_writes);
+    let needs_host = flow.host_use.is_some() || flow.escapes_on_host;
+    let usage = match own {
+        _ if !needs_host && flow.is_device_address && !is_mapped => {
+            return (Use::DeviceAddress, Memory::Any);
+        }
+        Some((usage, _)) if needs_host || flow.is_device_address => usage,
+        None if needs_host && !flow.reaches_device && !flow.escapes => Use::Host,
+        None if needs_host || flow.is_device_address => Use::HostAndRegions,
+        None if !flow.reaches_device => return (Use::Host, Memory::Any),
+        _ if !is_mapped => Use::RegionsWithoutClause,
+        _ if is_const || !discards_writes => Use::RegionsInPlace,
+        _ => Use::Regions,
+    };
+    (usage, usage.memory())
 }
 
 /// Checks what a function does with the pointer `name`, and decides how to pass it.
@@ -117,7 +190,9 @@ pub(crate) fn main_name(name: &str, interfaces: &[Interface]) -> Result<()> {
     if !is_identifier {
         let help = "give `main_as` the name of a Rust function, such as \"run\"";
         refuse(format!("{name:?} cannot be the name of `main`"), help)
-    } else if functions.any(|function| function.kernel.is_some() && function.name == name) {
+    } else if functions.any(|it| {
+        it.kernel.is_some() && it.name == name && it.namespaces.as_ref().is_none_or(Vec::is_empty)
+    }) {
         let help = "give `main_as` another name";
         refuse(
             format!("`main` and a marked function would both be `{name}`"),
@@ -133,14 +208,14 @@ pub(crate) fn promises(interfaces: &[Interface]) -> Result<Vec<String>> {
     let (mut warnings, mut functions) = (Vec::new(), HashMap::new());
     let all = interfaces.iter().flat_map(|it| &it.functions);
     for function in all.filter(|function| !function.is_only_declared) {
-        functions.entry(&function.symbol).or_insert(function);
+        functions.entry(function.key()).or_insert(function);
     }
     for promise in interfaces.iter().flat_map(|it| &it.promises) {
         let (place, name) = (&promise.place, &promise.name);
         let include = "include the header with this prototype in the file that defines it";
         let refuse =
             |problem, help| refuse(format!("{place}: cannot wrap `{name}`: {problem}"), help);
-        let warning = match functions.get(&promise.symbol) {
+        let warning = match functions.get(&*promise.symbol) {
             Some(function) if function.kernel.is_none() => {
                 return refuse("its definition does not see this mark", include);
             }
@@ -171,7 +246,7 @@ pub(crate) fn promises(interfaces: &[Interface]) -> Result<Vec<String>> {
 
 /// Checks that a device's compile of a kernel agrees with the host's, which the wrapper follows.
 pub(crate) fn sides(host: &Kernel, device: &Kernel) -> Result<()> {
-    for (ours, theirs) in host.parameters.iter().zip(&device.parameters) {
+    for (ours, theirs) in host.parts().into_iter().zip(device.parts()) {
         let differ = |a: &[Section], b: &[Section]| a.len() == b.len() && a != b;
         let problem = match ours.pointer().zip(theirs.pointer()) {
             _ if ours.size != theirs.size => "type",
@@ -187,7 +262,7 @@ pub(crate) fn sides(host: &Kernel, device: &Kernel) -> Result<()> {
         return refuse(
             format!(
                 "the host and the device disagree on the {problem} of `{}`",
-                ours.name.label()
+                ours.label()
             ),
             ONE_VALUE,
         );

@@ -10,7 +10,7 @@ mod emit;
 mod model;
 mod read;
 
-pub use model::{Compiled, Main, Options, Reach};
+pub use model::{CATCHER, Compiled, INSTANCE, Main, Options, Reach};
 pub use read::{Clang, Source};
 
 use model::Interface;
@@ -27,6 +27,13 @@ pub struct Generated {
     pub has_functions: bool,
     /// The symbols of the headers' functions that are left out for their linkage.
     pub with_cxx_linkage: Vec<String>,
+    /// The symbols that Rust calls.
+    pub bound: Vec<String>,
+}
+
+/// The C++ that must follow a source's own text, to instantiate its marked templates.
+pub fn instances(source: Source) -> Result<String> {
+    read::instances(source)
 }
 
 /// Reads the interface of a source. If it is [suspect](Compiled::is_suspect), pass its
@@ -63,12 +70,21 @@ pub fn scan_header(header: Source, _: &[String], _: &Path) -> Result<Vec<u8>> {
     prepare_for_headers(header.clang.library).map(|()| Vec::new())
 }
 
-/// The symbols of the functions that these interfaces of headers mark.
+/// The symbols of the functions that these interfaces of headers mark, and the templates' names.
 pub fn marked_symbols(headers: &[Vec<u8>]) -> Result<Vec<String>> {
     let promises = Interface::load(headers)?
         .into_iter()
         .flat_map(|it| it.promises);
     Ok(promises.map(|promise| promise.symbol).collect())
+}
+
+/// The names of the templates that they mark, without their namespaces.
+pub fn marked_templates(headers: &[Vec<u8>]) -> Result<Vec<String>> {
+    let promises = Interface::load(headers)?
+        .into_iter()
+        .flat_map(|it| it.promises);
+    let templates = promises.filter(|it| it.marks.iter().any(|(name, _)| name == "for"));
+    Ok(templates.map(|promise| promise.name).collect())
 }
 
 /// Fails if a wrapper would measure an argument otherwise than a device's code does. The file
@@ -81,14 +97,15 @@ pub fn compare_sides(source: Source, preprocessed: &Path) -> Result<()> {
     };
     let mut flags = Vec::from_iter(source.flags.iter().filter(is_of_language).cloned());
     flags.push("-ferror-limit=0".to_owned());
-    let on_device = read::kernels(Source {
+    let device = Source {
         path: preprocessed,
         flags: &flags,
         ..source
-    })?;
-    for host in read::kernels(source)? {
+    };
+    let on_device = read::kernels(device, true)?;
+    for host in read::kernels(source, false)? {
         if let Some(device) = on_device.iter().find(|it| it.symbol == host.symbol) {
-            let blame = format!("{}: cannot wrap `{}`", host.place, host.symbol);
+            let blame = format!("{}: cannot wrap `{}`", host.kernel.place, host.name);
             check::sides(&host.kernel, &device.kernel)
                 .and_then(|()| check::mapped_items(&host.items, &device.items))
                 .map_err(|error| error.context(blame))?;
@@ -103,9 +120,19 @@ pub fn generate(options: &Options, interfaces: &[Vec<u8>]) -> Result<Generated> 
     if let Some(main) = &options.main {
         check::main_name(main.name, &interfaces)?;
     }
+    let functions = interfaces.iter().flat_map(|it| &it.functions);
+    let bound = functions.flat_map(|function| {
+        let constructor = function
+            .kernel
+            .as_ref()
+            .and_then(|it| it.constructor.as_ref());
+        let free = constructor.and_then(|it| it.free_symbol.clone());
+        free.into_iter().chain([function.symbol.clone()])
+    });
     let mut generated = Generated {
-        code: emit::module(options, &interfaces),
         warnings: check::promises(&interfaces)?,
+        code: emit::module(options, &interfaces)?,
+        bound: bound.collect(),
         has_functions: interfaces.iter().any(|it| !it.functions.is_empty()),
         with_cxx_linkage: Vec::new(),
     };

@@ -116,6 +116,11 @@ impl Device {
     /// device that does not exist, the region runs nowhere and the result is an error. So it is if a
     /// GPU's driver fails, and later regions are then skipped too, and if the sanitizer finds a mistake.
     pub fn run<T>(&self, body: impl FnOnce() -> T) -> Result<T> {
+        self.as_default(|| loader::catch_refusal(body))
+            .map_err(Error::from_problem)
+    }
+
+    pub(crate) fn as_default<T>(&self, body: impl FnOnce() -> T) -> T {
         /// Puts the previous default back, also on a panic.
         struct Restore(&'static Runtime, c_int);
         impl Drop for Restore {
@@ -131,7 +136,7 @@ impl Device {
             api.omp_set_default_device(self.id);
             Restore(self.runtime, previous)
         };
-        loader::catch_refusal(body).map_err(Error::from_problem)
+        body()
     }
 }
 

@@ -32,7 +32,7 @@ pub enum ErrorKind {
     Environment,
     /// A length or an integer is not what a function needs.
     Argument,
-    /// A buffer is on another device than the call.
+    /// A buffer or a handle is on another device than the call.
     WrongDevice,
     /// The device or the host has too little memory.
     OutOfMemory,
@@ -42,6 +42,10 @@ pub enum ErrorKind {
     Driver,
     /// The sanitizer has found a mistake in a region, or in what was mapped for it.
     Finding,
+    /// A function that makes a handle has returned a null pointer.
+    Null,
+    /// A C++ exception has left a function.
+    Exception,
 }
 
 impl Error {
@@ -65,6 +69,7 @@ impl Error {
             Cause::NoImage => ErrorKind::NoImage,
             Cause::Environment => ErrorKind::Environment,
             Cause::Transfer => ErrorKind::Transfer,
+            Cause::OutOfMemory => ErrorKind::OutOfMemory,
             Cause::Driver => ErrorKind::Driver,
             Cause::Argument => ErrorKind::Argument,
             Cause::Finding => ErrorKind::Finding,

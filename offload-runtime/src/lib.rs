@@ -22,6 +22,7 @@ mod memory;
 pub use bytemuck;
 pub use bytemuck::Pod;
 pub use call::{DeviceInput, DeviceOutput, Input, Output};
+pub use call::{HostInput, HostOutput, SingleInput, SingleOutput};
 pub use complex::Complex;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};

@@ -9,6 +9,9 @@ fn main() {
                 "kernels/shapes.c",
                 "kernels/clauses.c",
                 "kernels/classes.cpp",
+                "kernels/handles.c",
+                "kernels/structs.c",
+                "kernels/templates.cpp",
             ])
             .opt_level(level)
             // These show that data moves only as the clauses say.

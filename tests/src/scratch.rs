@@ -33,7 +33,8 @@ fn seed(dir: &Path) {
     fs::create_dir_all(project.join("src")).unwrap();
     let lock = File::create(project.join("lock")).unwrap();
     lock.lock().unwrap();
-    if first.exists() {
+    let done = project.join("done");
+    if done.exists() {
         return;
     }
     let (profile, package) = (Project::PROFILE, Project::package("seed"));
@@ -63,4 +64,5 @@ fn seed(dir: &Path) {
             .arg(other))
         .ok();
     }
+    fs::write(done, "").unwrap();
 }

@@ -10,6 +10,4 @@ template <class T> T dot(size_t n, const T *a, const T *b) {
   return sum;
 }
 
-template double dot(size_t, const double *, const double *);
-
 } // namespace stream

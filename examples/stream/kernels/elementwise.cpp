@@ -26,9 +26,4 @@ template <class T> void triad(size_t n, T scalar, const T *b, const T *c, T *a) 
     a[i] = b[i] + scalar * c[i];
 }
 
-template void copy(size_t, const double *, double *);
-template void scale(size_t, double, const double *, double *);
-template void add(size_t, const double *, const double *, double *);
-template void triad(size_t, double, const double *, const double *, double *);
-
 } // namespace stream

@@ -1,13 +1,26 @@
 // Every pointer here is a device address, so a launch maps and copies nothing.
 #pragma once
+#include <offload.h>
 #include <stddef.h>
+
+#define KERNEL template <class T> OFFLOAD_SAFE OFFLOAD_FOR(float, double)
+#define ARRAY OFFLOAD_LEN(n)
 
 namespace stream {
 
-template <class T> void copy(size_t n, const T *a, T *c);
-template <class T> void scale(size_t n, T scalar, const T *c, T *b);
-template <class T> void add(size_t n, const T *a, const T *b, T *c);
-template <class T> void triad(size_t n, T scalar, const T *b, const T *c, T *a);
-template <class T> T dot(size_t n, const T *a, const T *b);
+/// `c = a`
+KERNEL void copy(OFFLOAD_INFER size_t n, const T *a ARRAY, T *c ARRAY);
+
+/// `b = scalar * c`
+KERNEL void scale(OFFLOAD_INFER size_t n, T scalar, const T *c ARRAY, T *b ARRAY);
+
+/// `c = a + b`
+KERNEL void add(OFFLOAD_INFER size_t n, const T *a ARRAY, const T *b ARRAY, T *c ARRAY);
+
+/// `a = b + scalar * c`
+KERNEL void triad(OFFLOAD_INFER size_t n, T scalar, const T *b ARRAY, const T *c ARRAY, T *a ARRAY);
+
+/// The sum of `a * b`.
+KERNEL T dot(OFFLOAD_INFER size_t n, const T *a ARRAY, const T *b ARRAY);
 
 } // namespace stream

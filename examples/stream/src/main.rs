@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 use clap::Parser;
+use kernels::stream;
 use offload_runtime::{Device, Result};
 use std::num::NonZero;
 use std::time::{Duration, Instant};
@@ -43,13 +44,13 @@ fn main() -> Result<()> {
 
     let (mut best, mut dot) = ([Duration::MAX; KERNELS.len()], 0.0);
     for _ in 0..args.rounds {
-        time(&mut best[0], || kernels::copy(&device, &a, &mut c))?;
-        time(&mut best[1], || kernels::scale(&device, SCALAR, &c, &mut b))?;
-        time(&mut best[2], || kernels::add(&device, &a, &b, &mut c))?;
+        time(&mut best[0], || stream::copy(&device, &a, &mut c))?;
+        time(&mut best[1], || stream::scale(&device, SCALAR, &c, &mut b))?;
+        time(&mut best[2], || stream::add(&device, &a, &b, &mut c))?;
         time(&mut best[3], || {
-            kernels::triad(&device, SCALAR, &b, &c, &mut a)
+            stream::triad(&device, SCALAR, &b, &c, &mut a)
         })?;
-        dot = time(&mut best[4], || kernels::dot(&device, &a, &b))?;
+        dot = time(&mut best[4], || stream::dot(&device, &a, &b))?;
     }
 
     let factors = factors_after(args.rounds);

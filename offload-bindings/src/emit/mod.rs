@@ -2,11 +2,12 @@
 
 mod entry;
 mod merge;
+mod safe;
 pub(crate) mod text;
 mod types;
-mod wrapper;
 
 use crate::model::{ConstantType, Interface, Names, Options, Shape, Type};
+use offload_toolchain::Result;
 use std::collections::{BTreeMap, HashSet};
 use text::{docs, indent};
 use types::Types;
@@ -16,11 +17,12 @@ const ALLOW: &str = "\
 #[allow(clashing_extern_declarations, dead_code, improper_ctypes, missing_docs, unreachable_pub)]
 #[allow(missing_copy_implementations, missing_debug_implementations, trivial_numeric_casts)]
 #[allow(non_camel_case_types, non_snake_case, non_upper_case_globals, unused)]
+#[allow(unnameable_types, single_use_lifetimes, unused_lifetimes)]
 #[allow(unpredictable_function_pointer_comparisons, unused_qualifications, rustdoc::all)]
 #[allow(clippy::all, clippy::nursery, clippy::pedantic, clippy::restriction)]
 ";
 
-pub(crate) fn module(options: &Options, interfaces: &[Interface]) -> String {
+pub(crate) fn module(options: &Options, interfaces: &[Interface]) -> Result<String> {
     let Options {
         library,
         symbol_suffix,
@@ -49,32 +51,36 @@ pub(crate) fn module(options: &Options, interfaces: &[Interface]) -> String {
         move |index: usize| format!("{path}{}", names[classes[index]])
     };
 
-    let alignment = interfaces
-        .iter()
-        .map(|it| it.assumed_alignment)
-        .max()
-        .unwrap_or(0);
     let (mut values, mut symbols) = (Names::default(), HashSet::new());
-    let (mut declarations, mut wrappers) = (String::new(), String::new());
+    let (mut declarations, mut marked) = (String::new(), Vec::new());
+    let outside = Vec::from_iter((0..interfaces.len()).map(|source| named(source, "sys::")));
     for (source, interface) in interfaces.iter().enumerate() {
-        let (in_sys, outside) = (Types(&named(source, "")), Types(&named(source, "sys::")));
+        let in_sys = Types(&named(source, ""));
         for function in (interface.functions.iter()).filter(|f| symbols.insert(&f.symbol)) {
-            let (own, docs) = (values.claim(&function.name), docs(&function.comment));
-            let symbol = link_name(&function.symbol, function.is_only_declared);
-            let signature = in_sys.signature(&function.signature, &function.parameter_names);
-            declarations += &format!("{docs}#[link_name = {symbol:?}]\npub fn {own}{signature};\n");
-            if let Some(kernel) = &function.kernel {
-                wrappers += &match &*docs {
-                    "" => format!(
-                        "\n/// Runs the C function `{}` on a device.\n",
-                        function.name
-                    ),
-                    docs => format!("\n{docs}"),
-                };
-                wrappers += &wrapper::wrapper(outside, &function.name, &own, kernel, alignment);
+            let raw = function
+                .namespaces
+                .is_none()
+                .then(|| values.claim(&function.name));
+            if let Some(own) = &raw {
+                let (docs, symbol) = (
+                    docs(&function.comment),
+                    link_name(&function.symbol, function.is_only_declared),
+                );
+                let signature = in_sys.signature(&function.signature, &function.parameter_names);
+                declarations +=
+                    &format!("{docs}#[link_name = {symbol:?}]\npub fn {own}{signature};\n");
             }
+            marked.extend(function.kernel.as_ref().map(|kernel| safe::Item {
+                function,
+                kernel,
+                interface,
+                types: Types(&outside[source]),
+                classes: &classes[source],
+                raw,
+            }));
         }
     }
+    let mut wrappers = safe::wrappers(options, interfaces, &marked)?;
 
     let mut sys = "use super::__offload;\n\n".to_owned();
     for ((source, ty), own) in distinct.values().zip(&names) {
@@ -118,7 +124,7 @@ pub(crate) fn module(options: &Options, interfaces: &[Interface]) -> String {
         // In a module of their own, the user's constants cannot clash with their parameters.
         let descriptor = format!("offload_library{symbol_suffix}");
         let items = format!(
-            "use super::__offload::{{self, Int, Use}};\nuse super::sys;\n\n\
+            "use super::__offload::{{self, Int, Use}};\nuse super::{{__wrappers as __root, sys}};\n\n\
              const __IN_PLACE: bool = {in_place};\n__offload::library!(__library, {descriptor:?});\n{wrappers}"
         );
         wrappers = format!(
@@ -126,10 +132,10 @@ pub(crate) fn module(options: &Options, interfaces: &[Interface]) -> String {
             indent(&items)
         );
     }
-    format!(
+    Ok(format!(
         "// Written by offload-build for the library {library:?}.\n\n\
          /// Raw bindings to the library's C functions, and the types that they use.\n\
          {ALLOW}pub mod sys {{\n{}}}\n{wrappers}",
         indent(&sys)
-    )
+    ))
 }

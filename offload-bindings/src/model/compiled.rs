@@ -2,11 +2,20 @@
 
 use serde::{Deserialize, Serialize};
 
+/// Ends the symbol of the function that the build puts around a marked C++ function. That takes
+/// the runtime's `Caught` after the other parameters.
+pub const CATCHER: &str = ".catcher";
+
+/// Starts the name of each variable that points to an instance of a marked template.
+pub const INSTANCE: &str = "offload_instance_";
+
 /// Facts from a source's host IR, and from the files that it was compiled from.
 #[derive(Debug, Default, Deserialize, Serialize)]
 pub struct Compiled {
     /// Whether anything in the IR has an `annotate` attribute, as the marks give.
     pub has_marks: bool,
+    /// Whether it is a header whose marks are for other sources.
+    pub is_header_of_marks: bool,
     /// Whether it includes `offload.h`. A mark on what is never emitted is not in the IR.
     pub includes_marks: bool,
     /// Whether it includes Eigen.
@@ -27,6 +36,10 @@ pub struct Compiled {
     pub tests_the_target: bool,
     /// The most alignment that any code assumes of a pointer, where that is more than a number's.
     pub assumed_alignment: u64,
+    /// Whether each of its marked functions has a catcher.
+    pub has_catchers: bool,
+    /// What it was compiled with after its own text, to instantiate its marked templates.
+    pub instances: String,
     /// One for each function with an annotation.
     pub reaches: Vec<Reach>,
 }

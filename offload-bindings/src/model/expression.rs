@@ -67,11 +67,13 @@ operators! {
 /// The precedence of everything that binds more tightly than a binary operator.
 const UNARY: u8 = 11;
 
-/// A parameter, or a part of one. It prints as the Rust that reads it.
+/// A parameter, or a part of one. It prints as its path in Rust.
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
 pub(crate) struct Variable {
     pub parameter: Identifier,
     pub path: Vec<Step>,
+    /// Its offset and type, if it is in the object behind a handle.
+    pub stored: Option<(u64, Integer)>,
 }
 
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
@@ -82,6 +84,19 @@ pub(crate) enum Step {
 }
 
 impl Variable {
+    pub(crate) fn new(parameter: Identifier) -> Self {
+        Self {
+            parameter,
+            path: Vec::new(),
+            stored: None,
+        }
+    }
+
+    pub(crate) fn field(mut self, name: Identifier) -> Self {
+        self.path.push(Step::Field(name));
+        self
+    }
+
     /// Its name for a person to read.
     pub(crate) fn label(&self) -> String {
         self.to_string().replace("r#", "")

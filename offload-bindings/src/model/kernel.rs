@@ -1,16 +1,27 @@
 //! A marked function: its parameters, their extents and uses, and its conditions.
 
-use super::{Bound, Identifier, Type};
+use super::{Bound, Constructor, Handle, Identifier, Type, View};
 use serde::{Deserialize, Serialize};
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Kernel {
+    pub place: String,
     pub is_safe: bool,
+    /// Whether the build has put a catcher around it.
+    pub is_caught: bool,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
+    pub constructor: Option<Constructor>,
     /// None of them may be zero in a call.
     pub conditions: Vec<Bound>,
     pub limits: Vec<Limit>,
+}
+
+impl Kernel {
+    /// Its parameters, each followed by its members at any depth.
+    pub(crate) fn parts(&self) -> Vec<&Parameter> {
+        self.parameters.iter().flat_map(Parameter::parts).collect()
+    }
 }
 
 /// A value in a clause that must keep a rule, in a call that reaches the clause.
@@ -58,7 +69,9 @@ pub(crate) enum Rule {
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Parameter {
     pub name: Identifier,
-    /// For a pointer, the type of its elements.
+    /// How Rust gets to it. Only for a struct's member is that more than its name.
+    pub path: String,
+    /// For a pointer, the type that it points to.
     pub ty: Type,
     /// The size of `ty`.
     #[serde(skip)]
@@ -69,6 +82,32 @@ pub(crate) struct Parameter {
 }
 
 impl Parameter {
+    /// Its path for a person to read.
+    pub(crate) fn label(&self) -> String {
+        self.path.replace("r#", "")
+    }
+
+    /// Itself, and its members at any depth.
+    pub(crate) fn parts(&self) -> Vec<&Self> {
+        let members = self.view().into_iter().flat_map(|view| &view.members);
+        let inner = members.flat_map(|member| member.part.parts());
+        [self].into_iter().chain(inner).collect()
+    }
+
+    pub(crate) fn view(&self) -> Option<&View> {
+        match &self.role {
+            Role::Struct(view) => Some(view),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn handle(&self) -> Option<&Handle> {
+        match &self.role {
+            Role::Handle(handle) => Some(handle),
+            _ => None,
+        }
+    }
+
     pub(crate) fn pointer(&self) -> Option<&Pointer> {
         match &self.role {
             Role::Pointer(pointer) => Some(pointer),
@@ -83,11 +122,25 @@ pub(crate) enum Role {
     /// It is taken from the slice of this name.
     LengthOf(Identifier),
     Pointer(Pointer),
+    Struct(View),
+    Handle(Handle),
+}
+
+/// What Rust passes for a pointer.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+pub(crate) enum Form {
+    Slice,
+    /// A reference, since its extent is the constant 1.
+    Reference,
+    /// Such a reference to a number, or device memory in its place.
+    Number,
+    Text,
 }
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Pointer {
     pub is_const: bool,
+    pub form: Form,
     /// The extent is the furthest of their ends.
     pub sections: Vec<Section>,
     /// For each section, a condition without which the function does not use it.
@@ -100,6 +153,7 @@ pub(crate) struct Pointer {
     /// How many elements each of its reductions copies. `None` stands for all.
     pub reductions: Vec<Option<Bound>>,
     pub usage: Use,
+    pub memory: Memory,
     pub flow: Flow,
 }
 
@@ -127,15 +181,23 @@ pub(crate) struct Flow {
     pub declared_alignment: Option<u64>,
     /// A `declare mapper` may decide how its elements move.
     pub has_mapper: bool,
+    /// A use that needs it to be a real address on the host, in the source's words.
+    pub host_use: Option<String>,
+    /// A region or a clause has it.
+    pub reaches_device: bool,
+    /// A clause maps it under another name, or as a member.
+    pub is_mapped: bool,
+    /// One such clause does not copy back.
+    pub discards_writes: bool,
+    /// One takes it for a device address.
+    pub is_device_address: bool,
 }
 
 impl Pointer {
-    /// Whether it points to one value, and so becomes a reference.
+    /// Whether its extent is the constant 1.
     pub(crate) fn is_single(&self) -> bool {
         let is_first = |s: &Section| s.starts_at_zero() && s.length.value() == Some(1);
-        self.usage != Use::DeviceAddress
-            && self.rows.is_empty()
-            && self.sections.iter().all(is_first)
+        self.rows.is_empty() && self.sections.iter().all(is_first)
     }
 
     /// Whether a longer slice is an error.
@@ -193,6 +255,7 @@ pub(crate) enum Use {
 }
 
 /// The memory that a parameter can take.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
 pub(crate) enum Memory {
     Any,
     Host,

@@ -5,15 +5,18 @@ mod expression;
 mod kernel;
 mod names;
 mod options;
+mod records;
 mod types;
 
-pub use compiled::{Compiled, Reach};
+pub use compiled::{CATCHER, Compiled, INSTANCE, Reach};
 pub(crate) use expression::{Bound, Expression, Integer, Operator, Step, Variable};
 pub(crate) use kernel::{
-    Flow, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section, Use, Uses,
+    Flow, Form, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section, Use,
+    Uses,
 };
-pub(crate) use names::{Identifier, Names, is_primitive};
+pub(crate) use names::{Identifier, Names, camel_case, is_primitive};
 pub use options::{Main, Options};
+pub(crate) use records::{Constructor, FieldMark, Handle, Member, TypeName, View};
 pub(crate) use types::{BitField, Definition, Field, Layout, NotPod, Repr, Shape, Signature, Type};
 
 use offload_toolchain::{Diagnostic, Result};
@@ -25,6 +28,7 @@ pub(crate) struct Interface {
     pub types: Vec<Definition>,
     pub functions: Vec<Function>,
     pub promises: Vec<Promise>,
+    pub field_marks: Vec<FieldMark>,
     /// Only a header has the next three.
     pub constants: Vec<Constant>,
     pub globals: Vec<Global>,
@@ -59,6 +63,7 @@ impl Interface {
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Promise {
     pub name: String,
+    /// A template has its whole name in place of one.
     pub symbol: String,
     pub place: String,
     pub is_inline: bool,
@@ -103,7 +108,7 @@ pub(crate) struct Global {
     pub is_const: bool,
 }
 
-/// A function with C linkage.
+/// A function with C linkage, or a marked one.
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Function {
     pub name: String,
@@ -119,4 +124,28 @@ pub(crate) struct Function {
     pub marks: Vec<(String, Option<usize>)>,
     /// What its wrapper is made from, if it is marked.
     pub kernel: Option<Kernel>,
+    /// The namespaces that it is in, if it has C++ linkage.
+    pub namespaces: Option<Vec<String>>,
+    pub instance: Option<Instance>,
+}
+
+/// What a function is of a template.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Instance {
+    /// The template's name, with its namespaces.
+    pub template: String,
+    pub argument: Type,
+}
+
+impl Function {
+    /// What a [`Promise`] knows it by.
+    pub(crate) fn key(&self) -> &str {
+        (self.instance.as_ref()).map_or(&self.symbol, |it| &it.template)
+    }
+
+    /// Puts the start of every error about its wrapper in front of `error`.
+    pub(crate) fn blame(&self, error: Diagnostic) -> Diagnostic {
+        let place = self.kernel.as_ref().map_or("", |it| &it.place);
+        error.context(format!("{place}: cannot wrap `{}`", self.name))
+    }
 }

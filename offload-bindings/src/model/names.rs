@@ -23,6 +23,24 @@ pub(crate) fn is_primitive(name: &str) -> bool {
     lists(PRIMITIVES, name)
 }
 
+/// `heat_sim` as `HeatSim`.
+pub(crate) fn camel_case(name: &str) -> String {
+    let capital = |word: &str| {
+        let mut letters = word.chars();
+        String::from_iter(
+            letters
+                .next()
+                .into_iter()
+                .flat_map(char::to_uppercase)
+                .chain(letters),
+        )
+    };
+    match String::from_iter(name.split(|c: char| !c.is_alphanumeric()).map(capital)) {
+        camel if camel.starts_with(char::is_alphabetic) => camel,
+        _ => name.to_owned(),
+    }
+}
+
 /// A name that is legal in Rust. It prints with `r#` if it is a keyword.
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
 pub(crate) struct Identifier(String);

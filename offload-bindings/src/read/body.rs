@@ -131,6 +131,41 @@ impl Body {
         self.sizing[position]
     }
 
+    /// Whether the host may evaluate `position`, though it is in a region.
+    pub(super) fn may_run_on_host(&self, position: usize) -> bool {
+        self.sizes_launch(position)
+            || self
+                .region_at(position)
+                .is_some_and(Directive::may_run_on_host)
+    }
+
+    /// Whether the expression that starts at `position` is the operand of `sizeof`.
+    pub(super) fn is_only_measured(&self, position: usize) -> bool {
+        let before = (0..position).rev().map(|at| self.tokens.at(at));
+        before.into_iter().find(|it| !matches!(*it, "(" | "*")) == Some("sizeof")
+    }
+
+    /// The statement or the clause that has `position`, for a person to recognise.
+    pub(super) fn excerpt(&self, position: usize) -> String {
+        const MOST_TOKENS: usize = 12;
+        let is_inside = |at: &usize| {
+            !matches!(
+                self.tokens.at(*at),
+                ";" | "{" | "}" | "#" | END_OF_DIRECTIVE | ""
+            )
+        };
+        let start = (0..position)
+            .rev()
+            .take(MOST_TOKENS)
+            .take_while(is_inside)
+            .last();
+        let end = (position..).take(MOST_TOKENS).take_while(is_inside).last();
+        let text = self
+            .tokens
+            .text(start.unwrap_or(position)..end.unwrap_or(position) + 1);
+        Vec::from_iter(text.split_whitespace()).join(" ")
+    }
+
     /// Whether `position` is in the text of a directive.
     pub(super) fn is_in_directive(&self, position: usize) -> bool {
         let lists = [&self.directives, &self.inner];

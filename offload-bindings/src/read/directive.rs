@@ -63,6 +63,17 @@ impl Directive {
         self.is_target() && !["data", "enter", "exit", "update"].contains(&self.word(1))
     }
 
+    /// Whether it has an `if` clause that applies to `target`.
+    pub(super) fn is_conditional(&self) -> bool {
+        let applies = |c: &Clause| c.name == "if" && (c.modifiers.is_empty() || c.has("target"));
+        self.is_target() && self.clauses.iter().any(applies)
+    }
+
+    /// Whether a clause may keep a target construct from the caller's device.
+    pub(super) fn may_run_on_host(&self) -> bool {
+        self.is_conditional() || self.has("device")
+    }
+
     fn is_standalone(&self) -> bool {
         let word = self.word(usize::from(self.is_target() || self.word(0) == "ordered"));
         (STANDALONE.contains(&word) && !self.is_region())

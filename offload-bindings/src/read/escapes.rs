@@ -1,7 +1,7 @@
 //! Refuses a function whose work may leave the caller's device, or outlive the call.
 
 use super::body::Body;
-use super::directive::{Clause, Directive};
+use super::directive::Directive;
 use super::globals::Globals;
 use super::libclang::Cursor;
 use crate::check::refuse;
@@ -28,8 +28,7 @@ fn check_directive(body: &Body, directive: &Directive) -> Result<()> {
     if directive.is_target() && directive.has("device") {
         return refuse("it has a `device` clause", CALLER_CHOOSES);
     }
-    let is_target_if = |c: &Clause| c.name == "if" && (c.modifiers.is_empty() || c.has("target"));
-    if directive.is_target() && directive.clauses.iter().any(is_target_if) {
+    if directive.is_conditional() {
         let help = "remove it, since the Rust caller chooses the device, or narrow it, as in `if(parallel: ...)`";
         return refuse("it has an `if` clause that applies to `target`", help);
     }

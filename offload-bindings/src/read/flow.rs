@@ -1,15 +1,19 @@
 //! Follows a pointer through a function, its local copies and the functions that it is handed to.
 //!
 //! Only a short list of uses is harmless: indexing, comparing, and offsets on the device. Any other
-//! makes the pointer escape, and the wrapper then assumes the worst.
+//! makes the pointer escape, and the wrapper then assumes the worst. On the way it notes whether the
+//! host needs the data, and what the clauses of other functions do with it.
 
 use super::body::Body;
 use super::calls::{name_before, starts_arguments};
 use super::declarations::{is_declaration, statement_start};
+use super::directive::{Clause, Directive};
 use super::globals::Globals;
+use super::holder::{Holder, Selection};
 use super::lexer::is_word;
 use super::libclang::{Cursor, Kind, Node, Type};
-use super::usage::is_based_on;
+use super::usage::{copies_back, is_based_on};
+use super::view::target;
 use crate::model::Flow;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -21,42 +25,57 @@ const ON_BYTES: [&str; 4] = ["memcpy", "memmove", "memcmp", "memset"];
 
 /// What an expression is to the argument's data.
 #[derive(Clone, Copy)]
-enum Handle<'u> {
+pub(super) enum Handle<'u> {
     /// An address in it, of values of this type.
     Pointer(Type<'u>),
     /// A part of it.
     Place(Type<'u>),
+    /// A struct through which the code can get to it.
+    Holder(Holder),
 }
 
 /// Where an expression is.
 #[derive(Clone, Copy)]
-struct Site<'b> {
-    body: &'b Body,
+pub(super) struct Site<'b> {
+    pub body: &'b Body,
     /// The function that it is in.
     function: usize,
     on_device: bool,
     returns_reference: bool,
 }
 
-struct Follower<'a, 'u> {
-    globals: &'a Globals<'u>,
+pub(super) struct Follower<'a, 'u> {
+    /// For a struct's pointer, the fields on the way to it.
+    pub route: &'a [Cursor<'u>],
+    pub globals: &'a Globals<'u>,
     is_const: bool,
-    /// Each function, name and side that has been followed.
-    seen: HashSet<(usize, String, bool)>,
+    /// Each function, name and side that has been followed, and how far along the route.
+    seen: HashSet<(usize, String, bool, Option<usize>)>,
     has_plain_regions: Option<bool>,
     flow: Flow,
 }
 
-/// What becomes of the parameter `name`, whose type is `ty`.
-pub(super) fn of<'u>(name: &str, ty: Type<'u>, body: &Body, globals: &Globals<'u>) -> Flow {
+/// What becomes of a parameter, or of the pointer that `route` leads to from it.
+pub(super) fn of<'u>(
+    parameter: Cursor<'u>,
+    route: &[Cursor<'u>],
+    body: &Body,
+    globals: &Globals<'u>,
+) -> Flow {
+    let (name, ty) = (&parameter.name(), parameter.ty());
     let mut follower = Follower {
+        route,
         globals,
-        is_const: ty.points_to_const(),
+        is_const: route.last().unwrap_or(&parameter).ty().points_to_const(),
         seen: HashSet::new(),
         has_plain_regions: None,
         flow: Flow::default(),
     };
     let handle = match ty.is(Kind::Reference) {
+        _ if !route.is_empty() => Handle::Holder(Holder {
+            depth: 0,
+            is_pointer: ty.is(Kind::Pointer),
+        }),
         true => Handle::Place(ty.inner()),
         false => Handle::Pointer(ty.inner()),
     };
@@ -70,14 +89,28 @@ pub(super) fn of<'u>(name: &str, ty: Type<'u>, body: &Body, globals: &Globals<'u
     follower.flow
 }
 
+impl Handle<'_> {
+    fn depth(self) -> Option<usize> {
+        match self {
+            Self::Holder(holder) => Some(holder.depth),
+            _ => None,
+        }
+    }
+}
+
 impl<'u> Follower<'_, 'u> {
     /// Follows every variable of this name, which is the safe way to be wrong about scopes.
     fn variable(&mut self, site: Site, name: &str, handle: Handle<'u>) {
         let (body, tokens) = (site.body, &site.body.tokens);
-        if !self
-            .seen
-            .insert((site.function, name.to_owned(), site.on_device))
-        {
+        let key = (
+            site.function,
+            name.to_owned(),
+            site.on_device,
+            handle.depth(),
+        );
+        // `usage` reads the clauses that have the parameter itself.
+        let is_parameter = self.seen.is_empty() && self.route.is_empty();
+        if !self.seen.insert(key) {
             return;
         }
         for &at in body
@@ -85,19 +118,75 @@ impl<'u> Follower<'_, 'u> {
             .iter()
             .filter(|at| !is_declaration(tokens, **at))
         {
-            if let Some((_, clause)) = body.any_clause_at(at) {
+            let on_device = site.on_device || body.is_in_region(at);
+            let here = Site { on_device, ..site };
+            let (span, handle) = match handle {
+                Handle::Holder(holder) => match self.select(here, at..at + 1, holder) {
+                    Selection::OtherField => continue,
+                    Selection::Unknown => (at..at + 1, None),
+                    Selection::Found(span, handle) => (span, Some(handle)),
+                },
+                _ => (at..at + 1, Some(handle)),
+            };
+            self.flow.reaches_device |= on_device;
+            if !site.on_device && body.may_run_on_host(at) {
+                self.need_host(body, at);
+            }
+            if let Some((directive, clause)) = body.any_clause_at(at) {
                 self.flow.is_said_aligned |= clause.name == "aligned";
                 let items = tokens.list(clause.arguments.clone());
-                if items.iter().any(|item| is_based_on(tokens, item, at)) {
+                if let Some(item) = items.iter().find(|item| is_based_on(tokens, item, at)) {
+                    if !on_device && let Some(Handle::Pointer(_) | Handle::Place(_)) = handle {
+                        let is_bare = !tokens.has(span.end..item.end, &["[", "->", "."])
+                            && !tokens.has(item.start..span.start, &["*"]);
+                        self.clause(body, (directive, clause), is_bare, is_parameter);
+                    }
                     continue;
                 }
             }
-            let on_device = site.on_device || body.is_in_region(at);
-            if !self.is_harmless(Site { on_device, ..site }, at..at + 1, handle, site) {
+            let is_harmless = match handle {
+                Some(Handle::Holder(holder)) => self.is_harmless_holder(here, span, holder, site),
+                Some(handle) => self.is_harmless(here, span, handle, site),
+                None => false,
+            };
+            if !is_harmless {
                 self.escape(on_device);
-                self.flow.drops_const |= self.is_const;
+                // A struct's pointer to `const` stays one, wherever the struct goes.
+                self.flow.drops_const |=
+                    self.is_const && handle.is_some_and(|it| it.depth().is_none());
+            }
+            if self.flow.escapes_on_host {
+                self.need_host(body, at);
             }
         }
+    }
+
+    fn need_host(&mut self, body: &Body, at: usize) {
+        (self.flow.host_use).get_or_insert_with(|| body.excerpt(at));
+    }
+
+    /// A clause outside regions has the pointer, or with `is_bare` only its name.
+    fn clause(
+        &mut self,
+        body: &Body,
+        (directive, clause): (&Directive, &Clause),
+        is_bare: bool,
+        is_parameter: bool,
+    ) {
+        let is_plain =
+            directive.is_target() && !clause.has("always") && !directive.may_run_on_host();
+        match &*clause.name {
+            "depend" | "shared" | "aligned" | "nontemporal" | "affinity" => return,
+            "is_device_ptr" | "has_device_addr" => self.flow.is_device_address = true,
+            // It maps a struct's pointer, and not what that points to.
+            "map" if is_bare && !self.route.is_empty() => {}
+            "map" | "reduction" if is_plain && !is_bare => {
+                self.flow.is_mapped |= !is_parameter;
+                self.flow.discards_writes |= !is_parameter && !copies_back(clause);
+            }
+            _ => self.need_host(body, clause.arguments.start),
+        }
+        self.flow.reaches_device = true;
     }
 
     fn escape(&mut self, on_device: bool) {
@@ -121,6 +210,13 @@ impl<'u> Follower<'_, 'u> {
             let (before, after) = (tokens.before(span.start), tokens.at(span.end));
             let is_prefix = tokens.is_attached(span.start);
             let (left, right) = (span.start - 1..span.end, span.start..tokens.skip(span.end));
+            if let (Pointer(_), _, "[" | "->") | (Pointer(_), "*", _) | (Place(_), _, _) =
+                (handle, before, after)
+                && !site.on_device
+                && !site.body.is_only_measured(span.start)
+            {
+                self.need_host(site.body, span.start);
+            }
             (span, handle) = match (handle, before, after) {
                 (Pointer(ty), _, "[") => (right, Place(ty)),
                 (Place(ty), _, "[") if ty.is(Kind::Array) || ty.is(Kind::Vector) => {
@@ -174,7 +270,7 @@ impl<'u> Follower<'_, 'u> {
                 }
                 (Place(_), "return", ";") => return !site.returns_reference,
                 (Place(_), _, _) => return true,
-                (Pointer(_), _, _) => return false,
+                _ => return false,
             };
             is_offset |= matches!(handle, Pointer(_)) && !(before == "(" && after == ")");
             let moves = matches!(before, "++" | "--") || matches!(after, "++" | "--" | "+" | "-");
@@ -219,9 +315,11 @@ impl<'u> Follower<'_, 'u> {
                 && self.is_harmless(site, span, handle, whole);
         }
         let name = tokens.before(ty.end);
-        let is_number = ["char", "short", "int", "long", "bool", "_Bool"].contains(&name)
+        let is_number = ["char", "short", "int", "long"].contains(&name)
             || (self.globals.ty(name)).is_some_and(|it| matches!(it.kind(), Kind::Integer { .. }));
-        is_place || name == "void" || (is_number && self.stays_a_number(site))
+        is_place
+            || ["void", "bool", "_Bool"].contains(&name)
+            || (is_number && self.stays_a_number(site))
     }
 
     /// Whether nothing in a region could turn an address that has become a number back.
@@ -241,12 +339,12 @@ impl<'u> Follower<'_, 'u> {
     }
 
     /// The expression is given to the variable at `at`.
-    fn is_kept_locally(&mut self, site: Site, at: usize, handle: Handle<'u>) -> bool {
+    pub(super) fn is_kept_locally(&mut self, site: Site, at: usize, handle: Handle<'u>) -> bool {
         let tokens = &site.body.tokens;
         let is_pointer = matches!(handle, Handle::Pointer(_));
         let is_new = is_word(tokens.at(at)) && is_declaration(tokens, at);
         let is_reference = is_new && matches!(tokens.before(at), "&" | "&&");
-        if !is_pointer && !is_reference {
+        if matches!(handle, Handle::Place(_)) && !is_reference {
             return true;
         }
         let ty = statement_start(tokens, at)..at;
@@ -255,16 +353,28 @@ impl<'u> Follower<'_, 'u> {
         }
         if !tokens.has(ty.clone(), &["auto"]) && is_pointer {
             let is_plain = tokens.has(ty.clone(), &["*"]);
-            if !is_plain || (self.is_const && !tokens.has(ty, &["const"])) {
+            if !is_plain || (self.is_const && !tokens.has(ty.clone(), &["const"])) {
                 return false;
             }
+        }
+        if let Handle::Holder(holder) = handle
+            && !tokens.has(ty.clone(), &["auto"])
+            && !self.names_holder(tokens.text(ty), holder)
+        {
+            return false;
         }
         self.variable(site, tokens.at(at), handle);
         true
     }
 
     /// The expression at `at` is an item of a list in brackets.
-    fn is_passed_on(&mut self, site: Site, at: usize, handle: Handle<'u>, whole: Site) -> bool {
+    pub(super) fn is_passed_on(
+        &mut self,
+        site: Site,
+        at: usize,
+        handle: Handle<'u>,
+        whole: Site,
+    ) -> bool {
         let (tokens, is_place) = (&site.body.tokens, matches!(handle, Handle::Place(_)));
         let Some(open) = tokens
             .opener(at)
@@ -274,12 +384,18 @@ impl<'u> Follower<'_, 'u> {
         };
         let callee = name_before(tokens, open);
         let name = tokens.at(callee);
+        if handle.depth().is_some() && (name.ends_with("_cast") || ON_BYTES.contains(&name)) {
+            return tokens.text(callee..open) == "static_cast<bool>";
+        }
         if name.ends_with("_cast") {
             let cast = [callee + 2..open - 1, callee..tokens.skip(open)];
             return self.is_harmless_cast(site, cast, handle, whole);
         }
         let position = tokens.list(open + 1..at).len();
         if ON_BYTES.contains(&name) {
+            if !site.on_device {
+                self.need_host(site.body, at);
+            }
             return is_place || !self.is_const || position > 0 || name == "memcmp";
         }
         if !site.body.declarations(name).is_empty() {
@@ -325,7 +441,31 @@ impl<'u> Follower<'_, 'u> {
             return false;
         };
         let (name, ty, identity) = (parameter.name(), parameter.ty(), function.identity());
+        // Another file may override the method, and a constructor may take the argument.
+        let is_converted = match handle {
+            Handle::Pointer(_) => {
+                let own = if ty.is(Kind::Reference) {
+                    ty.inner()
+                } else {
+                    ty
+                }
+                .canonical();
+                own.is(Kind::Record) || (!own.is(Kind::Pointer) && own.spelling().contains('<'))
+            }
+            Handle::Holder(holder) => {
+                !ty.is_dependent() && !self.names_holder(&target(ty).canonical().spelling(), holder)
+            }
+            Handle::Place(_) => false,
+        };
+        if is_converted || function.is_virtual() {
+            if handle.depth().is_some() {
+                return false;
+            } else if !site.on_device {
+                (self.flow.host_use).get_or_insert_with(|| format!("{}(..)", function.name()));
+            }
+        }
         if self.is_const
+            && handle.depth().is_none()
             && ty.is(Kind::Pointer)
             && !self.globals.has_references()
             && !ty.points_to_const()
@@ -334,7 +474,7 @@ impl<'u> Follower<'_, 'u> {
         }
         if self
             .seen
-            .contains(&(identity, name.clone(), site.on_device))
+            .contains(&(identity, name.clone(), site.on_device, handle.depth()))
         {
             return true;
         }

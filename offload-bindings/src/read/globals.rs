@@ -1,6 +1,7 @@
 //! The names that a source declares outside its functions.
 
 use super::libclang::{Cursor, Kind, Node, Type};
+use super::records::Records;
 use std::cell::{OnceCell, RefCell};
 use std::collections::HashMap;
 
@@ -10,6 +11,7 @@ type Index<'u> = HashMap<String, Vec<(String, Cursor<'u>)>>;
 pub(super) struct Globals<'u> {
     root: Cursor<'u>,
     is_cxx: bool,
+    pub records: Records,
     /// Most functions never need it.
     index: OnceCell<Index<'u>>,
     /// What `callees` has found in each definition, since marked functions share theirs.
@@ -17,9 +19,10 @@ pub(super) struct Globals<'u> {
 }
 
 impl<'u> Globals<'u> {
-    pub(super) fn new(root: Cursor<'u>) -> Self {
+    pub(super) fn new(root: Cursor<'u>, records: Records) -> Self {
         Self {
             root,
+            records,
             is_cxx: !root.name().ends_with(".c"),
             index: OnceCell::new(),
             mentioned: RefCell::default(),
@@ -31,7 +34,7 @@ impl<'u> Globals<'u> {
     }
 
     /// Everything that `path`, such as `std::size_t`, may mean.
-    pub(super) fn find(&self, path: &str) -> impl Iterator<Item = Cursor<'u>> {
+    pub(super) fn find(&self, path: &str) -> impl Iterator<Item = Cursor<'u>> + use<'_, 'u> {
         let index = self.index.get_or_init(|| {
             let mut index = Index::new();
             add(self.root, "", &mut index);

@@ -27,7 +27,7 @@ pub(crate) fn interface(header: Source, files: &[String], folder: &Path) -> Resu
     let more = ["-ferror-limit=0", "-include", &whole.to_string_lossy()].map(String::from);
     let flags = [header.flags, &more].concat();
     // Clang has checked the header. Only a probe can have an error.
-    let unit = TranslationUnit::parse(header.clang, header.package, &probe, &flags, false)?;
+    let unit = TranslationUnit::parse(header.clang, header.package, &probe, &flags, false, None)?;
     reader.scope(unit.root());
     reader.interface.constants.append(&mut reader.values);
     reader.interface.types = reader.types.definitions;
@@ -133,6 +133,8 @@ impl Reader {
                 is_only_declared: true,
                 marks: Vec::new(),
                 kernel: None,
+                namespaces: None,
+                instance: None,
             }),
             Err(why) => {
                 (self.interface.warnings).push(format!("`{name}` gets no Rust binding: {why}"))

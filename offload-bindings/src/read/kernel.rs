@@ -5,12 +5,13 @@ use super::expression::Scope;
 use super::globals::Globals;
 use super::libclang::{Cursor, Kind, Type};
 use super::marks::{Mark, Marks};
-use super::pointer::Surroundings;
+use super::pointer::{Said, Surroundings};
 use super::reach::Reach;
+use super::records::Class;
 use super::types::Types;
-use super::{callees, escapes, lambdas, layout, limits, pointer, prototypes};
+use super::{escapes, handle, lambdas, layout, limits, pointer, prototypes, view};
 use crate::check::{self, refuse};
-use crate::model::{Bound, Compiled, Kernel, Limit, Names, Parameter, Role};
+use crate::model::{Bound, Compiled, Kernel, Limit, Names, Parameter, Role, Variable};
 use offload_toolchain::{Diagnostic, Result};
 
 pub(super) fn is_marked(marks: &Marks) -> bool {
@@ -19,8 +20,8 @@ pub(super) fn is_marked(marks: &Marks) -> bool {
 
 /// Whether a function has a mark that only a wrapper can act on.
 pub(super) fn needs_wrapper(marks: &Marks) -> bool {
-    let mut of_parameters = marks.named("infer").chain(marks.named("len"));
-    marks.has("requires", None) || of_parameters.any(|mark| mark.parameter.is_some())
+    let names = ["infer", "len", "str", "requires", "new", "for"];
+    marks.all().any(|(name, _)| names.contains(&name))
 }
 
 /// Adds the start of every error about `function`. `culprit` gives it a line.
@@ -58,6 +59,8 @@ pub(super) fn read<'u>(
         parameters: &cursors,
         names: &names,
         body: Some(&body),
+        owner: None,
+        is_checked_again: false,
     };
     let hint = format!("{}_type", function.name());
 
@@ -67,18 +70,19 @@ pub(super) fn read<'u>(
         scope,
         reach: &reach,
         has_mappers: compiled.has_mappers,
-        may_write_references: globals.has_references()
-            && cursors.iter().any(|it| it.ty().points_to_const())
-            && (callees::with_classes(function, globals).into_iter()).any(Cursor::may_drop_const),
+        function,
     };
 
     let (mut parameters, mut limits, passed) = (Vec::new(), Vec::new(), passed_types(function));
     for (index, name) in names.iter().cloned().enumerate() {
-        let (ty, role) = parameter(index, marks, around, &mut limits)
+        let (ty, role) = parameter(types, index, marks, around, &mut limits)
             .map_err(blame(function, cursors[index]))?;
         let is_promoted = passed[index].size() != cursors[index].ty().size();
-        let (size, ty) = (ty.size(), types.read(ty, &hint));
+        // Only the host's code follows a handle.
+        let size = ty.size().filter(|_| !matches!(role, Role::Handle(_)));
+        let ty = types.read(ty, &hint);
         parameters.push(Parameter {
+            path: name.to_string(),
             name,
             ty,
             size,
@@ -97,7 +101,14 @@ pub(super) fn read<'u>(
         argument("OFFLOAD_REQUIRES", mark, scope).map_err(blame(function, mark.declaration))
     });
     let result = function.ty().result();
+    let constructor = marks.get("new", None).map(|mark| {
+        handle::constructor(types, globals, function, &mark.argument)
+            .map_err(blame(function, function))
+    });
     Ok(Kernel {
+        place: function.place(),
+        constructor: constructor.transpose()?,
+        is_caught: compiled.has_catchers && compiled.reach(&function.symbol()).is_some(),
         is_safe: marks.has("safe", None),
         parameters,
         limits,
@@ -136,7 +147,10 @@ pub(super) fn passed_types(function: Cursor) -> Vec<Type> {
 pub(super) fn check_places(marks: &Marks) -> Result<()> {
     for (name, parameter) in marks.all() {
         let help = match (name, parameter) {
-            ("safe" | "unsafe" | "requires" | "on_host", Some(_)) => "put it before the function",
+            ("safe" | "unsafe" | "requires" | "on_host" | "new" | "for", Some(_)) => {
+                "put it before the function"
+            }
+            ("str", None) => "put it after the name of a `const char *` parameter",
             ("len" | "device", None) => "put it after the name of the pointer that it measures",
             ("infer", None) => "put it before the parameter that holds a length",
             _ => continue,
@@ -159,11 +173,18 @@ fn check_signature(function: Cursor, marks: &Marks) -> Result<()> {
         let help = "name each parameter, or call it through `sys`";
         return refuse("it is variadic", help);
     }
+    if marks.has("for", None) && function.template().is_none() {
+        return refuse(
+            "it has OFFLOAD_FOR, but is not a template",
+            "remove the mark",
+        );
+    }
     let result = function.ty().result();
     match result.canonical().kind() {
+        _ if marks.has("new", None) => Ok(()),
         Kind::Void => Ok(()),
         Kind::Pointer | Kind::Reference => {
-            let help = "return an index, or write to an output parameter";
+            let help = "return an index, or write to an output parameter; for a new object, add OFFLOAD_NEW";
             refuse("it returns a pointer", help)
         }
         _ => check::value("its result", &result.spelling(), layout::of(result)),
@@ -171,6 +192,7 @@ fn check_signature(function: Cursor, marks: &Marks) -> Result<()> {
 }
 
 fn parameter<'u>(
+    types: &mut Types,
     index: usize,
     marks: &Marks<'u>,
     around: Surroundings<'_, 'u>,
@@ -187,25 +209,51 @@ fn parameter<'u>(
             "put the mark before the parameter that holds a length",
         );
     }
+    let is_text = marks.has("str", Some(index));
+    let len = (len
+        .map(|len| argument("OFFLOAD_LEN", len, scope))
+        .transpose())
+    .map_err(|error| error.context(format_args!("the extent of `{name}` is unknown")))?;
+    let is_one = len
+        .as_ref()
+        .is_none_or(|it| it.value() == Some(1) && kind != Kind::Record);
+    match scope.globals.records.class(view::target(ty)) {
+        _ if is_text => {}
+        Class::View if is_one => {
+            let place = Variable::new(scope.names[index].clone());
+            let mut reader = view::Reader {
+                types,
+                around,
+                parameter: scope.parameters[index],
+                route: Vec::new(),
+            };
+            return Ok((
+                view::target(ty),
+                Role::Struct(reader.view(ty, &place, false)?),
+            ));
+        }
+        Class::Handle if len.is_none() && kind != Kind::Record => {
+            return Ok((
+                ty.inner(),
+                Role::Handle(handle::parameter(types, &name, ty)),
+            ));
+        }
+        _ => {}
+    }
     if let Kind::Pointer | Kind::Reference | Kind::Array | Kind::Function = kind {
-        let len = (len
-            .map(|len| argument("OFFLOAD_LEN", len, scope))
-            .transpose())
-        .map_err(|error| error.context(format_args!("the extent of `{name}` is unknown")))?;
-        let is_device_address = marks.has("device", Some(index));
-        let (element, pointer) = pointer::read(
-            scope.parameters[index],
+        let said = Said {
             len,
-            is_device_address,
-            around,
-            limits,
-        )?;
+            is_device_address: marks.has("device", Some(index)),
+            is_text,
+        };
+        let (element, pointer) = pointer::read(scope.parameters[index], said, around, limits)?;
         return Ok((element, Role::Pointer(pointer)));
     }
-    if len.is_some() {
+    if len.is_some() || is_text {
+        let mark = if is_text { "STR" } else { "LEN" };
         let help = "put the mark after the name of the pointer that it measures";
         return refuse(
-            format!("`{name}` has an OFFLOAD_LEN, but it is not a pointer"),
+            format!("`{name}` has an OFFLOAD_{mark}, but it is not a pointer"),
             help,
         );
     }

@@ -147,6 +147,12 @@ impl<'u> Record<'u> {
     }
 }
 
+pub(super) fn field_name(field: Cursor) -> String {
+    // An anonymous member is spelled as its type, in parentheses.
+    let name = Some(field.name()).filter(|name| !name.is_empty() && !name.contains('('));
+    name.unwrap_or_else(|| "anonymous".to_owned())
+}
+
 /// Whether a field has an alignment that its type in Rust lacks.
 fn is_aligned(field: Cursor) -> bool {
     let has_attribute = (field.children().iter()).any(|child| child.node() == Node::Alignment);

@@ -13,6 +13,18 @@ pub(super) struct Mark<'u> {
     pub declaration: Cursor<'u>,
 }
 
+/// The name and the argument of each mark on a declaration.
+pub(super) fn written_on(declaration: Cursor) -> Vec<(String, String)> {
+    let annotations =
+        (declaration.children().into_iter()).filter(|it| it.node() == Node::Annotation);
+    let mark = |annotation: String| {
+        let text = annotation.strip_prefix("offload:")?;
+        let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
+        Some((name.to_owned(), argument.to_owned()))
+    };
+    annotations.map(Cursor::name).filter_map(mark).collect()
+}
+
 /// The marks of all declarations of one function.
 pub(super) struct Marks<'u>(Vec<Mark<'u>>);
 
@@ -22,7 +34,7 @@ impl<'u> Marks<'u> {
         let mut marks = Self(Vec::new());
         for &declaration in declarations {
             marks.add(declaration, None, declaration);
-            for (position, cursor) in declaration.parameters().into_iter().enumerate() {
+            for (position, cursor) in declaration.declared_parameters().into_iter().enumerate() {
                 marks.add(declaration, Some(position), cursor);
             }
         }
@@ -30,17 +42,18 @@ impl<'u> Marks<'u> {
     }
 
     fn add(&mut self, declaration: Cursor<'u>, parameter: Option<usize>, marked: Cursor) {
-        let children = marked.children().into_iter();
-        for annotation in children
-            .filter(|c| c.node() == Node::Annotation)
-            .map(Cursor::name)
-        {
-            let Some(text) = annotation.strip_prefix("offload:") else {
-                continue;
-            };
-            let (name, argument) = text.split_once(' ').unwrap_or((text, ""));
-            self.insert(name, parameter, argument, declaration);
+        for (name, argument) in written_on(marked) {
+            self.insert(&name, parameter, &argument, declaration);
         }
+    }
+
+    /// A template's marks, for one of its instances.
+    pub(super) fn for_instance(&self, instance: Cursor<'u>) -> Self {
+        let mut marks = Self(Vec::new());
+        for (mark, argument) in self.0.iter().zip(self.arguments(instance)) {
+            marks.insert(&mark.name, mark.parameter, &argument, instance);
+        }
+        marks
     }
 
     pub(super) fn insert(
@@ -64,7 +77,11 @@ impl<'u> Marks<'u> {
     /// The argument of each, in the parameter names of `declaration`.
     pub(super) fn arguments(&self, declaration: Cursor) -> impl Iterator<Item = String> {
         let wanted = names(declaration);
-        (self.0.iter()).map(move |it| rename(&it.argument, &names(it.declaration), &wanted))
+        (self.0.iter()).map(move |it| match &*it.name {
+            // These name no parameter.
+            "new" | "for" => it.argument.clone(),
+            _ => rename(&it.argument, &names(it.declaration), &wanted),
+        })
     }
 
     pub(super) fn all(&self) -> impl Iterator<Item = (&str, Option<usize>)> {

@@ -1,4 +1,4 @@
-//! Finds the extent of a pointer parameter.
+//! Finds the extent of a pointer, and the memory that it can take.
 
 use super::body::Body;
 use super::expression::{Reading, Scope};
@@ -6,9 +6,9 @@ use super::lexer::Tokens;
 use super::libclang::{Cursor, Kind, Type};
 use super::reach::Reach;
 use super::usage::{Item, Usage, reductions};
-use super::{flow, layout};
-use crate::check;
-use crate::model::{Bound, Limit, Pointer, Rule, Section};
+use super::{callees, flow, layout};
+use crate::check::{self, refuse};
+use crate::model::{Bound, Flow, Form, Limit, Memory, Pointer, Rule, Section, Use};
 use offload_toolchain::{Diagnostic, Result};
 
 /// What is known of the function that a pointer is a parameter of.
@@ -18,24 +18,125 @@ pub(super) struct Surroundings<'a, 'u> {
     pub scope: Scope<'a, 'u>,
     pub reach: &'a Reach<'a, 'u>,
     pub has_mappers: bool,
-    /// Whether a cast may write through a reference to `const`, which `flow` does not follow far.
-    pub may_write_references: bool,
+    pub function: Cursor<'u>,
 }
 
-/// The type of the elements of `parameter`, and its model. `len` is its `OFFLOAD_LEN`.
+impl Surroundings<'_, '_> {
+    /// Whether a cast may write through a reference to `const`, which `flow` does not follow far.
+    fn may_write_references(self) -> bool {
+        let globals = self.scope.globals;
+        globals.has_references()
+            && (callees::with_classes(self.function, globals).into_iter())
+                .any(Cursor::may_drop_const)
+    }
+}
+
+/// What the marks of a pointer say.
+pub(super) struct Said {
+    pub len: Option<Bound>,
+    pub is_device_address: bool,
+    pub is_text: bool,
+}
+
+impl Said {
+    fn check_text(&self, name: &str, ty: Type) -> Result<()> {
+        let is_char = matches!(ty.inner().canonical().kind(), Kind::Char { .. });
+        if !self.is_text
+            || (is_char && ty.points_to_const() && !ty.is(Kind::Reference) && self.len.is_none())
+        {
+            return Ok(());
+        }
+        let help =
+            "make it a `const char *` with no other mark; for bytes that C writes, use OFFLOAD_LEN";
+        refuse(
+            format!(
+                "`{name}` is marked OFFLOAD_STR, but is a `{}`",
+                ty.spelling()
+            ),
+            help,
+        )
+    }
+}
+
+/// The pointer `name`, which `route` leads to from `parameter`.
+pub(super) fn of_field<'u>(
+    parameter: Cursor<'u>,
+    route: &[Cursor<'u>],
+    name: &str,
+    said: Said,
+    around: Surroundings<'_, 'u>,
+) -> Result<Pointer> {
+    let field = route[route.len() - 1];
+    let (ty, element) = (field.ty(), field.ty().inner());
+    said.check_text(name, ty)?;
+    check::element(name, &element.spelling(), layout::of(element))?;
+    if said.len.is_none() && !said.is_text {
+        let help = format!(
+            "say how many elements it has, as in `{} OFFLOAD_LEN(n)`",
+            field.name()
+        );
+        return refuse(format!("the extent of `{name}` is unknown"), help);
+    }
+    let mut flow = followed(parameter, route, element, around);
+    if around.has_mappers {
+        flow.host_use
+            .get_or_insert_with(|| "declare mapper".to_owned());
+    }
+    let (usage, memory) = match said.is_device_address {
+        true => (Use::DeviceAddress, Memory::Device),
+        false => check::followed(ty.points_to_const(), &flow, None),
+    };
+    let sections = Vec::from_iter(said.len.map(Section::first));
+    Ok(Pointer {
+        is_const: ty.points_to_const(),
+        form: if said.is_text {
+            Form::Text
+        } else {
+            Form::Slice
+        },
+        reached_only_if: vec![None; sections.len()],
+        sections,
+        named: Vec::new(),
+        rows: Vec::new(),
+        reductions: Vec::new(),
+        usage,
+        memory,
+        flow,
+    })
+}
+
+fn followed<'u>(
+    parameter: Cursor<'u>,
+    route: &[Cursor<'u>],
+    element: Type,
+    around: Surroundings<'_, 'u>,
+) -> Flow {
+    let pointer = *route.last().unwrap_or(&parameter);
+    let mut flow = flow::of(parameter, route, around.body, around.scope.globals);
+    if pointer.ty().points_to_const() && around.may_write_references() {
+        (flow.escapes, flow.escapes_on_host, flow.drops_const) = (true, true, true);
+    }
+    flow.has_mapper = around.has_mappers && innermost(element).is(Kind::Record);
+    flow.declared_alignment = declared_alignment(pointer, element, around.scope);
+    flow
+}
+
+/// The type of the elements of `parameter`, and its model.
 pub(super) fn read<'u>(
     parameter: Cursor<'u>,
-    len: Option<Bound>,
-    is_device_address: bool,
+    said: Said,
     around: Surroundings<'_, 'u>,
     limits: &mut Vec<Limit>,
 ) -> Result<(Type<'u>, Pointer)> {
     let (name, ty) = (&*parameter.name(), parameter.ty());
-    let Surroundings {
-        body, scope, reach, ..
-    } = around;
+    let Surroundings { body, reach, .. } = around;
+    let scope = Scope {
+        is_checked_again: true,
+        ..around.scope
+    };
+    said.check_text(name, ty)?;
     let mut found = Usage::of(body, name, ty.is(Kind::Reference));
-    found.uses.is_device_address |= is_device_address;
+    found.uses.is_device_address |= said.is_device_address;
     let unknown = |why: String| {
         let help = format!("say how many elements it has, as in `{name} OFFLOAD_LEN(n)`");
         Diagnostic::new(format!("the extent of `{name}` is unknown: {why}")).help(help)
@@ -53,7 +154,11 @@ pub(super) fn read<'u>(
     // Each section, and the positions of the directives that have it. A declared one has none.
     let (mut sections, mut named) = (Vec::<(Section, Vec<usize>)>::new(), Vec::new());
     let items = || found.items.iter().chain(&found.on_device);
-    if let Some(len) = len.or_else(|| ty.is(Kind::Reference).then(|| Bound::int(1))) {
+    if said.is_text {
+    } else if let Some(len) = said
+        .len
+        .or_else(|| ty.is(Kind::Reference).then(|| Bound::int(1)))
+    {
         sections.push((Section::first(len), Vec::new()));
         for item in &found.items {
             if let Ok(section) = item.section(body, scope) {
@@ -87,7 +192,7 @@ pub(super) fn read<'u>(
             }
         }
     }
-    if sections.is_empty() {
+    if sections.is_empty() && !said.is_text {
         return Err(unknown("no `map` clause gives it a length".to_owned()));
     }
     for item in &found.items {
@@ -101,26 +206,41 @@ pub(super) fn read<'u>(
     };
     let reached_only_if = sections.iter().map(|(_, places)| only_if(places)).collect();
 
-    let mut reductions = reductions(body, name, scope);
+    let mut reductions = reductions(body, name, around.scope);
     if !rows.is_empty() {
         // Their sections count rows and not elements, so each is taken to copy the whole slice.
         reductions.fill(None);
     }
-    let mut flow = flow::of(name, ty, body, scope.globals);
-    if is_const && around.may_write_references {
-        (flow.escapes, flow.escapes_on_host, flow.drops_const) = (true, true, true);
+    let mut flow = followed(parameter, &[], element, around);
+    if ty.is(Kind::Reference) {
+        flow.host_use.get_or_insert_with(|| name.to_owned());
     }
-    flow.has_mapper = around.has_mappers && innermost(element).is(Kind::Record);
-    flow.declared_alignment = declared_alignment(parameter, element, scope);
-    let pointer = Pointer {
+    let (usage, memory) = match usage {
+        Use::Host | Use::HostAndRegions => {
+            check::followed(is_const, &flow, Some((usage, &found.uses)))
+        }
+        usage => (usage, usage.memory()),
+    };
+    let mut pointer = Pointer {
         is_const,
+        form: Form::Slice,
         sections: sections.into_iter().map(|(section, _)| section).collect(),
         reached_only_if,
         named,
         rows,
         reductions,
         usage,
+        memory,
         flow,
+    };
+    let is_number =
+        !element.is(Kind::Array) && (!element.is(Kind::Record) || element.complex_part().is_some());
+    pointer.form = match memory {
+        _ if said.is_text => Form::Text,
+        _ if !pointer.is_single() => Form::Slice,
+        Memory::Device => Form::Slice,
+        Memory::Any if is_number => Form::Number,
+        _ => Form::Reference,
     };
     Ok((element, pointer))
 }

@@ -1,6 +1,6 @@
 //! Carries marks from a header that no source includes to the definitions that they are for.
 
-use super::libclang::Cursor;
+use super::libclang::{Cursor, Node};
 use super::marks::Marks;
 use crate::check::refuse;
 use crate::model::{Promise, Prototype};
@@ -44,10 +44,24 @@ pub(super) fn apply<'u>(
 
 pub(super) fn names(function: Cursor) -> Vec<String> {
     function
-        .parameters()
+        .declared_parameters()
         .into_iter()
         .map(Cursor::name)
         .collect()
+}
+
+/// What a function is known by in every parse: its symbol, or a template's whole name.
+pub(super) fn key(function: Cursor) -> String {
+    match function.node() {
+        Node::FunctionTemplate => function.whole_name(),
+        _ => function.symbol(),
+    }
+}
+
+/// Whether a prototype is that of `function`. Only its types tell a template from its overloads.
+pub(super) fn is_of(promise: &Promise, function: Cursor) -> bool {
+    promise.symbol == key(function)
+        && (function.node() != Node::FunctionTemplate || promise.prototype.types == types(function))
 }
 
 /// The result's type and each parameter's, spelt alike in C and C++.

@@ -145,10 +145,7 @@ impl Types {
         let (mut comment, mut bit_fields) = (String::new(), Vec::new());
         let (name, ty) = match member {
             Member::Field(field) => {
-                // An anonymous member is spelled as its type, in parentheses.
-                let name =
-                    Some(field.name()).filter(|name| !name.is_empty() && !name.contains('('));
-                let name = names.claim(name.as_deref().unwrap_or("anonymous"));
+                let name = names.claim(&layout::field_name(field));
                 let hint = format!("{owner}_{}", name.label());
                 comment = prose(&field.comment());
                 (name, self.read(field.ty(), &hint))
@@ -212,7 +209,7 @@ impl Types {
 }
 
 /// A type's name, the same in C and C++, and without the path that clang gives an unnamed one.
-fn portable(ty: clang::Type) -> String {
+pub(super) fn portable(ty: clang::Type) -> String {
     let mut name = ty.spelling();
     for unnamed in ["(unnamed ", "(anonymous ", "(lambda "] {
         name.truncate(name.find(unnamed).unwrap_or(name.len()));

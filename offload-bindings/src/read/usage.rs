@@ -24,12 +24,7 @@ impl Item<'_> {
 
     /// Whether the host's data is overwritten at the end.
     fn copies_back(&self) -> bool {
-        match &*self.clause.name {
-            "map" => !["to", "alloc", "release", "delete"]
-                .iter()
-                .any(|kind| self.clause.has(kind)),
-            name => name != "to",
-        }
+        copies_back(self.clause)
     }
 
     /// Whether it would write through a `const` pointer. A plain `tofrom` is taken as `to`.
@@ -58,6 +53,15 @@ impl Item<'_> {
         let lengths = opens.take_while(|open| tokens.at(*open) == "[").skip(1);
         let is_update = self.directive.word(1) == "update";
         lengths.filter(|_| is_update).map(length).collect()
+    }
+}
+
+pub(super) fn copies_back(clause: &Clause) -> bool {
+    match &*clause.name {
+        "map" => !["to", "alloc", "release", "delete"]
+            .iter()
+            .any(|kind| clause.has(kind)),
+        name => name != "to",
     }
 }
 

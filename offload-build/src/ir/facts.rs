@@ -2,7 +2,7 @@
 
 use super::calls::{bodies, names_in};
 use super::{contains, lines_starting, places, rest_of_line, symbols};
-use offload_bindings::{Compiled, Reach};
+use offload_bindings::{Compiled, INSTANCE, Reach};
 use std::collections::HashSet;
 
 /// The map type of what a lambda has captured. Its size is 0 for a pointer that is held by value.
@@ -43,6 +43,13 @@ pub(crate) fn of_host_ir(ir: &str, marked: &[String]) -> Compiled {
                 .filter(|it| marked.contains(it)),
         );
     }
+    // Those of a template that a header marks have no annotation either.
+    let instances = places(ir, INSTANCE).map(|place| rest_of_line(ir, place));
+    let instances =
+        instances.filter_map(|line| names_in(line.split_once(" = internal global ptr ")?.1).next());
+    functions.extend(instances);
+    functions.sort();
+    functions.dedup();
     Compiled {
         has_marks: !annotations.is_empty() || !functions.is_empty(),
         has_mappers: contains(ir, ".omp_mapper."),

@@ -3,6 +3,7 @@
 pub(crate) mod amd_attributes;
 pub(crate) mod by_value;
 pub(crate) mod calls;
+pub(crate) mod catchers;
 pub(crate) mod clause_values;
 pub(crate) mod constants;
 pub(crate) mod coverage;

@@ -55,8 +55,7 @@ fn findings_decide_the_status_and_come_as_json() {
 #[test]
 fn the_safe_api_and_the_examples_are_clean() {
     let home = Home::new();
-    let packages =
-        "-p offload-safe-tests -p fractal -p heat -p stream -p vector-add -p custom-pass";
+    let packages = "-p offload-safe-tests -p fractal -p heat -p stream -p vector-add -p custom-pass -p conjugate-gradients";
     let sanitize = |args: &str| {
         let outcome = run(home
             .offload(&format!("sanitize -- {args}"))
@@ -65,7 +64,7 @@ fn the_safe_api_and_the_examples_are_clean() {
         assert!(!outcome.stderr.contains("offload: "), "{outcome}");
         outcome.ok().says(&["Sanitized 0 errors and 0 warnings"])
     };
-    let tests = "--test calls --test threads --test devices --test run --bin fractal";
+    let tests = "--test calls --test threads --test devices --test run --test solve --bin fractal";
     let tested = sanitize(&format!("cargo test {packages} {tests} -- --format=pretty"));
     tested.says(&[
         "buffers_behave_as_vectors ... ok",

@@ -2,6 +2,7 @@
 
 use crate::memory::Span;
 use crate::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Pod};
+use std::ffi::{CStr, c_char};
 use std::marker::PhantomData;
 
 /// No other crate can name it, so none can implement a trait whose method takes it.
@@ -34,6 +35,7 @@ pub trait Output<T: Pod> {
 /// An [`Input`] that is in device memory.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not device memory with elements of `{T}`",
+    label = "the C code takes this pointer for an address on the device",
     note = "copy a slice to the device with `device.upload(..)`"
 )]
 pub trait DeviceInput<T: Pod>: Input<T> {
@@ -44,6 +46,7 @@ pub trait DeviceInput<T: Pod>: Input<T> {
 /// An [`Output`] that is in device memory.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not writable device memory with elements of `{T}`",
+    label = "the C code takes this pointer for an address on the device",
     note = "make a buffer with `device.zeroed(..)` or `device.upload(..)`"
 )]
 pub trait DeviceOutput<T: Pod>: Output<T> {
@@ -132,6 +135,7 @@ pub(super) struct Care {
     pub(super) is_copied: bool,
     pub(super) is_isolated: bool,
     pub(super) is_overwritten: bool,
+    pub(super) is_handed_on: bool,
 }
 
 #[allow(missing_docs, clippy::len_without_is_empty)]
@@ -174,6 +178,7 @@ impl<'a, T: Pod> Argument<'a, T> {
             is_copied: false,
             is_isolated: false,
             is_overwritten: false,
+            is_handed_on: false,
         };
         let borrow = PhantomData;
         Self {
@@ -207,6 +212,12 @@ impl<'a, T: Pod> Argument<'a, T> {
         self.copied()
     }
 
+    /// Clauses that the wrapper has not measured may name it.
+    pub fn handed_on(mut self) -> Self {
+        self.care.is_handed_on = true;
+        self
+    }
+
     /// The same pointer, of which only `part` needs room on the device.
     pub(super) fn narrowed(mut self, part: std::ops::Range<usize>) -> Self {
         if let Place::Host { unmapped, len, .. } = &mut self.place {
@@ -221,5 +232,12 @@ impl<'a, T: Pod> Argument<'a, T> {
             Place::Host { len, .. } => *len,
             Place::Device(span) => span.len,
         }
+    }
+}
+
+impl<'a> Argument<'a, c_char> {
+    /// A string, with its NUL.
+    pub fn text(text: &'a CStr) -> Self {
+        Self::on_host(text.as_ptr().cast_mut(), text.count_bytes() + 1, false)
     }
 }

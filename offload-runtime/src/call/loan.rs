@@ -38,6 +38,8 @@ pub(super) enum Memory<'a> {
 pub(super) struct Loan {
     /// What the C code is given.
     pub(super) address: *mut u8,
+    /// What that is on the device, if a region may translate it.
+    on_device: Option<usize>,
     /// Its name, the device memory that regions may use, and the size of an element.
     pub(super) view: Option<(&'static str, Range<usize>, usize)>,
     // Fields drop in order: a mapping ends before another call can claim its addresses.
@@ -49,10 +51,11 @@ pub(super) struct Loan {
     stand_in: Option<Pages>,
     /// A copy that the C code works on in place of a slice.
     isolated: Option<Isolated>,
-    /// Likewise, in place of device memory.
+    /// Likewise, on the device.
     staged: Option<Allocation>,
     /// The start and size of the memory that such a copy goes back to.
     original: Option<(*mut u8, usize)>,
+    is_on_host: bool,
 }
 
 impl Request<'_> {
@@ -64,10 +67,15 @@ impl Request<'_> {
         others: &[Extent],
     ) -> Result<(Loan, Option<Extent>)> {
         let (mut loan, mut first) = (Loan::default(), 0);
+        loan.is_on_host = matches!(self.memory, Memory::Host { .. });
         let is_taken = |address: usize| others.iter().any(|other| other.address == address);
         loan.address = match self.memory {
             Memory::Device { home, .. } if home != device => return Err(elsewhere(home, device)),
             Memory::Device { .. } if self.usage == Use::DeviceAddress => {
+                loan.address = self.stage(device, &mut loan)?;
+                return Ok((loan, None));
+            }
+            Memory::Host { .. } if self.usage == Use::DeviceAddress && self.bytes > 0 => {
                 loan.address = self.stage(device, &mut loan)?;
                 return Ok((loan, None));
             }
@@ -80,7 +88,8 @@ impl Request<'_> {
             }
             Memory::Host { unmapped } => {
                 // A function that the pointer is handed to may have clauses of its own.
-                if !matches!(self.usage, Use::Host | Use::HostAndRegions) {
+                if !matches!(self.usage, Use::Host | Use::HostAndRegions) && !self.care.is_handed_on
+                {
                     first = unmapped;
                 }
                 self.lend_slice(device, in_place, [unmapped, first], &mut loan)?
@@ -99,6 +108,7 @@ impl Request<'_> {
             allowed: address + first..own.end,
             territory: loan.isolated.as_ref().map_or(own, Isolated::territory),
             is_resident: matches!(self.memory, Memory::Device { .. }),
+            on_device: loan.on_device,
             mirror: loan.mirror.clone(),
         };
         Ok((loan, Some(extent)))
@@ -151,14 +161,19 @@ impl Request<'_> {
         let is_harmless = matches!(usage, Use::RegionsInPlace | Use::RegionsWithoutClause)
             && !care.is_copied
             && self.is_aligned();
-        if usage == Use::Host || is_mapped {
+        if usage == Use::Host {
+        } else if is_mapped {
+            let first = raw::mapped_address(device, self.start.wrapping_add(unmapped));
+            loan.on_device = Some(first.wrapping_sub(unmapped));
         } else if in_place && is_harmless {
+            loan.on_device = Some(range.start.addr());
             // SAFETY: the address is claimed, and this device's memory is the host's.
             loan.association =
                 Some(unsafe { Association::new(device, claim.address, range.start, range.bytes)? });
         } else {
             let mirror = Arc::new(Mirror::new(device, range, first, claim.address)?);
             loan.view = Some((self.name, mirror.device_range(), self.element_size));
+            loan.on_device = Some(mirror.on_device(0).addr());
             claim.watch(Arc::clone(&mirror));
             loan.is_resident = usage == Use::RegionsWithoutClause;
             loan.mirror = Some(mirror);
@@ -173,6 +188,7 @@ impl Request<'_> {
         loan: &mut Loan,
     ) -> Result<*mut u8> {
         let (target, align) = (self.stage(device, loan)?, self.care.align);
+        loan.on_device = Some(target.addr());
         let is_usable = |at: &*mut u8| loan.staged.is_none() && at.addr().is_multiple_of(align);
         if let Some(mapped) = mapped.filter(is_usable) {
             return Ok(mapped);
@@ -202,20 +218,16 @@ impl Request<'_> {
 
     /// The argument's own memory, unless that would not do.
     fn own_or_copy(&self, device: &Device, loan: &mut Loan) -> Result<*mut u8> {
-        if self.bytes == 0 || (self.is_aligned() && !self.care.is_overwritten) {
+        let is_usable = !loan.is_on_host && self.is_aligned() && !self.care.is_overwritten;
+        if self.bytes == 0 || is_usable {
             return Ok(self.start);
         }
         let copy = Allocation::new(device, self.bytes, self.care.align)?;
         let start = loan.staged.insert(copy).start();
         loan.original = self.original();
+        let from = (loan.home(device), self.start);
         // SAFETY: the copy is new and as large as the argument, which is borrowed.
-        unsafe {
-            raw::copy(
-                (Some(device), start),
-                (Some(device), self.start),
-                self.bytes,
-            )?
-        };
+        unsafe { raw::copy((Some(device), start), from, self.bytes)? };
         Ok(start)
     }
 }
@@ -232,6 +244,11 @@ fn elsewhere(home: &Device, device: &Device) -> Error {
 }
 
 impl Loan {
+    /// Where the caller's memory is.
+    fn home<'d>(&self, device: &'d Device) -> Option<&'d Device> {
+        (!self.is_on_host).then_some(device)
+    }
+
     /// Just before the call.
     pub(super) fn begin(&self) {
         if let Some(mirror) = self.mirror.as_ref().filter(|_| self.is_resident) {
@@ -254,7 +271,7 @@ impl Loan {
             },
             // SAFETY: as above.
             (Some((to, bytes)), _, Some(copy)) => unsafe {
-                raw::copy((Some(device), to), (Some(device), copy.start()), bytes)?;
+                raw::copy((self.home(device), to), (Some(device), copy.start()), bytes)?;
             },
             _ => {}
         }

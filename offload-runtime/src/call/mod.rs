@@ -2,22 +2,30 @@
 
 mod argument;
 mod check;
+mod exception;
+mod handle;
 mod int;
+mod kinds;
 mod loan;
 mod program;
 
 pub(crate) use argument::Seal;
 pub use argument::{Argument, DeviceInput, DeviceOutput, Input, Output};
 pub use check::{Check, infer};
+pub use exception::Caught;
+pub use handle::Handle;
 pub use int::Int;
+pub use kinds::{HostInput, HostOutput, SingleInput, SingleOutput};
 pub use program::{Strings, run_main};
 
-use crate::mapping::{Extent, Extents, observe_constructs};
-use crate::{Device, Error, Pod, Result};
+use crate::mapping::{Extent, Extents, Frame, Record, observe_constructs};
+use crate::{Device, Error, ErrorKind, Pod, Result};
 use argument::Place;
 use check::refuse;
 use loan::{Loan, Memory, Request};
 use offload_sys::loader::Library;
+use std::mem::take;
+use std::ops::Range;
 
 /// What the C function does with a pointer.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -32,7 +40,7 @@ pub enum Use {
     RegionsInPlace,
     /// Only regions use it, and none has a clause for it.
     RegionsWithoutClause,
-    /// A clause says that it is a device address.
+    /// A clause says that it is a device address. A slice is copied there, and back.
     DeviceAddress,
 }
 
@@ -43,6 +51,9 @@ pub struct Call<'a> {
     in_place: bool,
     loans: Vec<Loan>,
     extents: Vec<Extent>,
+    records: Vec<Record>,
+    /// The name and the value of each pointer of the records that C may change.
+    pointers: Vec<(&'static str, usize)>,
 }
 
 impl<'a> Call<'a> {
@@ -65,6 +76,8 @@ impl<'a> Call<'a> {
             in_place: in_place && !device.is_gpu() && device.sanitizer().is_none(),
             loans: Vec::new(),
             extents: Vec::new(),
+            records: Vec::new(),
+            pointers: Vec::new(),
         })
     }
 
@@ -113,18 +126,53 @@ impl<'a> Call<'a> {
         Ok(address)
     }
 
+    /// The pointer to give to C for a struct. It has pointers at `offsets`, which `fields` name.
+    pub fn record<T>(
+        &mut self,
+        name: &'static str,
+        value: &'a mut T,
+        (offsets, fields): (&'static [usize], &[&'static str]),
+        is_writable: bool,
+    ) -> *mut T {
+        let value = std::ptr::from_mut(value);
+        let record = Record::new(value, offsets, is_writable);
+        let own @ Range { start, .. } = record.addresses();
+        self.extents.push(Extent {
+            name,
+            address: start,
+            element_size: size_of::<T>(),
+            allowed: own.clone(),
+            territory: own,
+            is_resident: false,
+            on_device: None,
+            mirror: None,
+        });
+        if is_writable {
+            (self.pointers).extend(fields.iter().copied().zip(record.targets()));
+        }
+        self.records.push(record);
+        value
+    }
+
     /// Makes the call, on the device.
-    pub fn run<R>(mut self, function: impl FnOnce() -> R) -> Result<R> {
+    pub fn run<R>(self, function: impl FnOnce() -> R) -> Result<R> {
+        self.run_catching(|_| function())
+    }
+
+    /// The same for a function that reports its exceptions.
+    pub fn run_catching<R>(mut self, function: impl FnOnce(*mut Caught) -> R) -> Result<R> {
         let (mut function, mut value) = (Some(function), None);
-        let result = self.run_checked(&mut || value = function.take().map(|it| it()));
+        let result = self.run_checked(&mut |caught| value = function.take().map(|it| it(caught)));
         result.map_err(|error| error.context(format_args!("`{}` failed", self.function)))?;
         Ok(value.expect("the call was made"))
     }
 
     /// It is not generic, so that it is compiled once and not for each wrapper.
-    fn run_checked(&mut self, function: &mut dyn FnMut()) -> Result<()> {
-        let extents = std::mem::take(&mut self.extents);
-        let enforced = Extents::enforce(self.device.id as usize, extents);
+    #[inline(never)]
+    fn run_checked(&mut self, function: &mut dyn FnMut(*mut Caught)) -> Result<()> {
+        let (extents, records) = (take(&mut self.extents), take(&mut self.records));
+        let enforced = Extents::enforce(self.device, extents, records, Frame::here());
+        let mut caught = Caught::new();
         self.loans.iter().for_each(Loan::begin);
         let result = self.device.run(|| {
             if let Some(sanitizer) = self.device.sanitizer() {
@@ -134,9 +182,32 @@ impl<'a> Call<'a> {
                     sanitizer.lend(name, memory, *element_size);
                 }
             }
-            function();
+            function(&raw mut caught);
         });
         enforced.refusal().map_or(result, Err)?;
+        caught.error.map_or(Ok(()), Err)?;
+        self.check_pointers(enforced.records())?;
         self.loans.iter().try_for_each(|loan| loan.end(self.device))
+    }
+
+    /// The Rust struct borrows its arrays, and cannot follow C to others.
+    fn check_pointers(&self, records: &[Record]) -> Result<()> {
+        let now = records
+            .iter()
+            .filter(|it| it.is_writable)
+            .flat_map(Record::targets);
+        match self
+            .pointers
+            .iter()
+            .zip(now)
+            .find(|(before, now)| before.1 != *now)
+        {
+            Some(((name, _), _)) => Err(Error::new(
+                ErrorKind::Argument,
+                format!("it left `{name}` pointing to other memory"),
+                "swap copies of the pointers, or put them back before the function returns",
+            )),
+            None => Ok(()),
+        }
     }
 }

@@ -1,6 +1,6 @@
 //! The host ranges that are in use on each device, across all threads.
 
-use super::{Mirror, extents};
+use super::{Mirror, extents, links};
 use crate::memory::raw::Pages;
 use crate::{Device, Result};
 use offload_sys::loader::{self, MapEvent, MapObserver, Problem, Section};
@@ -26,6 +26,12 @@ impl HostRange {
             writable,
         })
     }
+}
+
+/// An empty argument's address is the alignment of its elements.
+pub(super) fn is_dangling(address: usize) -> bool {
+    const LARGEST_ALIGNMENT: usize = 1 << 29;
+    address.is_power_of_two() && address <= LARGEST_ALIGNMENT
 }
 
 /// A device and a first address.
@@ -143,6 +149,7 @@ fn mirror_of<'a>(claims: &'a Claims, device: usize, section: &Section) -> Option
 /// From now on, the constructs that name a wrapper's arguments come here first.
 pub(crate) fn observe_constructs() {
     loader::set_map_observer(MapObserver {
+        amends: links::amend,
         admits: extents::admits,
         is_resident: extents::is_resident,
         wants,
@@ -155,10 +162,7 @@ pub(crate) fn observe_constructs() {
 /// A wrapper's arguments are always present. So is an empty section of one, which the runtime
 /// cannot find when the argument is empty too, or when the section is at its end.
 fn vouches(device: usize, section: &Section) -> bool {
-    /// An empty argument's address is the alignment of its elements.
-    const LARGEST_ALIGNMENT: usize = 1 << 29;
     let begin = section.begin;
-    let is_dangling = begin.is_power_of_two() && begin <= LARGEST_ALIGNMENT;
     let is_claimed = || {
         claims()
             .last_before(device, begin.saturating_add(1))
@@ -172,14 +176,17 @@ fn vouches(device: usize, section: &Section) -> bool {
         })
     };
     match section.size {
-        0 => is_dangling || is_claimed() || ends_a_mapping(),
+        0 => is_dangling(begin) || is_claimed() || ends_a_mapping(),
         _ => wants(device, &[*section]),
     }
 }
 
 fn updates(device: usize, section: &Section) -> bool {
     let mirror = mirror_of(&claims(), device, section).cloned();
-    mirror.is_some_and(|mirror| mirror.update(section))
+    mirror.map_or_else(
+        || extents::is_of_record(device, section),
+        |it| it.update(section),
+    )
 }
 
 fn wants(device: usize, sections: &[Section]) -> bool {

@@ -3,17 +3,19 @@
 //! A section belongs to the argument that its pointer is. A pointer that C code computes from an
 //! argument is recognised by the unused addresses around that argument.
 
-use super::Mirror;
+use super::map_type::{ATTACH, FROM, LITERAL, TO};
+use super::{Frame, Mirror, Record};
 use crate::memory::pages;
-use crate::{Error, ErrorKind};
+use crate::{Device, Error, ErrorKind};
 use offload_sys::loader::{Construct, Section};
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The map types of what is passed by value, and of a pointer's own bytes.
-const NOT_DATA: i64 = 0x100 | 0x4000;
-const TO_OR_FROM: i64 = 0x3;
+const NOT_DATA: i64 = LITERAL | ATTACH;
+const TO_OR_FROM: i64 = TO | FROM;
 
 /// Where one argument is, as the C code sees it.
 pub(crate) struct Extent {
@@ -26,6 +28,8 @@ pub(crate) struct Extent {
     /// The addresses that can belong to nothing else.
     pub(crate) territory: Range<usize>,
     pub(crate) is_resident: bool,
+    /// What `address` is on the device, if it has room there.
+    pub(crate) on_device: Option<usize>,
     pub(crate) mirror: Option<Arc<Mirror>>,
 }
 
@@ -68,10 +72,15 @@ fn end(section: &Section) -> usize {
 
 /// The arguments of one call.
 pub(crate) struct Extents {
-    device: usize,
+    pub(super) device: Device,
     arguments: Vec<Extent>,
+    pub(super) records: Vec<Record>,
+    pub(super) frame: Frame,
     refusal: OnceLock<Error>,
 }
+
+/// How many running calls have a record. While none has, a construct does not look for one.
+static WITH_RECORDS: AtomicUsize = AtomicUsize::new(0);
 
 thread_local! {
     /// The innermost call that this thread has made.
@@ -95,19 +104,44 @@ pub(crate) struct Enforced {
 }
 
 impl Extents {
-    pub(crate) fn enforce(device: usize, arguments: Vec<Extent>) -> Enforced {
-        let refusal = OnceLock::new();
+    pub(crate) fn enforce(
+        device: &Device,
+        arguments: Vec<Extent>,
+        records: Vec<Record>,
+        frame: Frame,
+    ) -> Enforced {
+        if !records.is_empty() {
+            WITH_RECORDS.fetch_add(1, Ordering::Relaxed);
+        }
         let call = Arc::new(Self {
-            device,
+            device: device.clone(),
             arguments,
-            refusal,
+            records,
+            frame,
+            refusal: OnceLock::new(),
         });
         running().push(Arc::clone(&call));
         let outer = swap_own(Some(Arc::clone(&call)));
         Enforced { call, outer }
     }
 
-    fn refuse(&self, error: Error) {
+    pub(super) fn record_at(&self, address: usize) -> Option<&Record> {
+        (self.records.iter()).find(|record| record.addresses().contains(&address))
+    }
+
+    /// The array that holds `address`, and where that starts on the device.
+    pub(super) fn array_at(&self, address: usize) -> Option<(&Extent, usize)> {
+        let holds = |it: &&Extent| (it.address..it.allowed.end).contains(&address);
+        (self.arguments.iter().filter(holds)).find_map(|it| Some((it, it.on_device?)))
+    }
+
+    /// The start of the record or the array that holds `address`.
+    pub(super) fn leads_to(&self, address: usize) -> Option<usize> {
+        let record = self.record_at(address).map(|it| it.addresses().start);
+        record.or_else(|| self.array_at(address).map(|(it, _)| it.address))
+    }
+
+    pub(super) fn refuse(&self, error: Error) {
         let _ = self.refusal.set(error);
         // What the refused construct would have written must not come back unwritten.
         let mirrors = self.arguments.iter().filter_map(|it| it.mirror.as_ref());
@@ -120,17 +154,25 @@ impl Enforced {
     pub(crate) fn refusal(&self) -> Option<Error> {
         self.call.refusal.get().cloned()
     }
+
+    pub(crate) fn records(&self) -> &[Record] {
+        &self.call.records
+    }
 }
 
 impl Drop for Enforced {
     fn drop(&mut self) {
         swap_own(self.outer.take());
         running().retain(|call| !Arc::ptr_eq(call, &self.call));
+        if !self.call.records.is_empty() {
+            WITH_RECORDS.fetch_sub(1, Ordering::Relaxed);
+            self.call.records.iter().for_each(Record::close);
+        }
     }
 }
 
 /// Asks a question of the calls that a construct may be in.
-fn ask(construct: Construct, question: &dyn Fn(&[Arc<Extents>]) -> bool) -> bool {
+fn ask<T>(construct: Construct, question: &dyn Fn(&[Arc<Extents>]) -> T) -> T {
     let own = swap_own(None);
     let answer = match &own {
         None if !construct.is_in_run => question(&running()),
@@ -145,7 +187,7 @@ fn arguments(
     construct: Construct,
 ) -> impl Iterator<Item = (&Extents, &Extent)> + Clone {
     (calls.iter())
-        .filter(move |call| call.device == construct.device)
+        .filter(move |call| call.device.id as usize == construct.device)
         .flat_map(|call| call.arguments.iter().map(move |extent| (&**call, extent)))
 }
 
@@ -207,4 +249,23 @@ pub(super) fn is_resident(construct: Construct, section: &Section) -> bool {
     ask(construct, &|calls| {
         owners(calls, construct, section).any(|(_, extent)| extent.is_resident)
     })
+}
+
+/// Those of the calls that a construct may be in which have a record.
+pub(super) fn with_records(construct: Construct) -> Vec<Arc<Extents>> {
+    if WITH_RECORDS.load(Ordering::Relaxed) == 0 {
+        return Vec::new();
+    }
+    let is_wanted =
+        |it: &&Arc<Extents>| it.device.id as usize == construct.device && !it.records.is_empty();
+    ask(construct, &|calls| {
+        calls.iter().filter(is_wanted).cloned().collect()
+    })
+}
+
+/// Whether a section is of a record, which needs no update.
+pub(super) fn is_of_record(device: usize, section: &Section) -> bool {
+    WITH_RECORDS.load(Ordering::Relaxed) > 0
+        && (running().iter())
+            .any(|it| it.device.id as usize == device && it.record_at(section.begin).is_some())
 }

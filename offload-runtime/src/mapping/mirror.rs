@@ -5,23 +5,12 @@
 //! that is present already.
 
 use super::HostRange;
+use super::map_type::*;
 use crate::memory::raw::{self, Allocation, Association};
 use crate::{Device, Error, Result};
 use offload_sys::loader::Section;
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
-
-// The runtime's map types.
-const TO: i64 = 0x1;
-const FROM: i64 = 0x2;
-const DELETE: i64 = 0x8;
-const POINTEE: i64 = 0x10;
-const KERNEL_ARGUMENT: i64 = 0x20;
-const USE_DEVICE_POINTER: i64 = 0x40;
-const PRIVATE: i64 = 0x80;
-const LITERAL: i64 = 0x100;
-const PRESENT: i64 = 0x1000;
-const ATTACH: i64 = 0x4000;
 
 /// A part of the range that is mapped now. Parts may overlap: a byte goes to the device with the
 /// first that holds it, and comes back with the last.
@@ -93,7 +82,7 @@ impl Mirror {
     }
 
     /// The device's address for an offset in the range.
-    fn on_device(&self, offset: usize) -> *mut u8 {
+    pub(crate) fn on_device(&self, offset: usize) -> *mut u8 {
         self.allocation
             .start()
             .wrapping_add(offset)

@@ -5,10 +5,16 @@
 
 mod claim;
 mod extents;
+mod links;
+mod map_type;
 mod mirror;
+mod record;
 mod scope;
+mod stack;
 
 pub(crate) use claim::{Claim, HostRange, observe_constructs};
 pub(crate) use extents::{Extent, Extents};
 pub(crate) use mirror::Mirror;
+pub(crate) use record::Record;
 pub use scope::{DataScope, Mapped, MappedMut};
+pub(crate) use stack::Frame;

@@ -132,6 +132,13 @@ pub(crate) fn is_present(device: &Device, host: *const u8) -> bool {
     }
 }
 
+/// The device's address for a host address that is present.
+pub(crate) fn mapped_address(device: &Device, host: *const u8) -> usize {
+    let api = device.runtime.api();
+    // SAFETY: the runtime only looks the address up.
+    unsafe { api.omp_get_mapped_ptr(host.cast(), device.id) }.addr()
+}
+
 /// An address on a device, or on the host.
 pub(crate) type Address<'a> = (Option<&'a Device>, *mut u8);
 

@@ -7,7 +7,7 @@ use super::observer::{Admitted, MapEvent, Purpose};
 use super::refusal::{self, refuse};
 use super::sanitizer::Watch;
 use super::sanitizer::interface::Event;
-use super::{Library, Problem, Runtime, Slot, environment, runtime};
+use super::{Library, Problem, Runtime, Slot, cuda, environment, runtime};
 use std::ffi::c_void;
 use std::ptr;
 
@@ -153,14 +153,18 @@ pub(super) unsafe extern "C" fn launch(
             (*args).teams[0] = (*args).trip_count.min(MOST_TEAMS.into()) as u32;
             teams = (*args).teams[0] as i32;
         }
-        let use_list =
-            |list: MapList| ((*args).types, (*args).mappers) = (list.types, list.mappers);
+        let use_list = |list: MapList| {
+            ((*args).count, (*args).names) = (list.count, list.names);
+            ((*args).bases, (*args).begins, (*args).sizes) = (list.bases, list.begins, list.sizes);
+            ((*args).types, (*args).mappers) = (list.types, list.mappers);
+        };
         use_list(admitted.list());
         let go = || {
             super::profiler::announce_launch(library, region);
             runtime.on_devices(&[id], |_| {
                 let launch = runtime.internals.launch;
-                let status = launch(location, id as i64, teams, threads, region, args);
+                let status =
+                    cuda::mapping(|| launch(location, id as i64, teams, threads, region, args));
                 super::repairs::tell_tool(Event::RegionEnd, 0, 0);
                 status
             })
@@ -230,7 +234,14 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
             return Ok(());
         };
         let tell = |event| admitted.tell(event);
-        let MapList { types, mappers, .. } = admitted.list();
+        // The bases stay the compiler's, which reads what `use_device_ptr` leaves in them.
+        let MapList {
+            begins,
+            sizes,
+            types,
+            mappers,
+            ..
+        } = admitted.list();
         let internals = &runtime.internals;
         let forms = [
             internals.data_begin,
@@ -244,12 +255,14 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
         } else {
             Ok(())
         };
-        // SAFETY: these are the compiler's arguments, or as many types, which outlive the call.
+        // SAFETY: these are the compiler's arguments, or as many others, which outlive the call.
         let moved = runtime.on_devices(&[id], |_| unsafe {
-            function(
-                location, id as i64, count, bases, begins, sizes, types, names, mappers, 0, null,
-                0, null,
-            )
+            cuda::mapping(|| {
+                function(
+                    location, id as i64, count, bases, begins, sizes, types, names, mappers, 0,
+                    null, 0, null,
+                )
+            })
         });
         if moved.is_err() {
             let _ = tell(MapEvent::Failure);

@@ -2,6 +2,7 @@
 //! has no stable interface.
 
 mod alias;
+mod amendment;
 mod cuda;
 mod devices;
 mod environ;
@@ -33,13 +34,14 @@ mod built {
     include!(concat!(env!("OUT_DIR"), "/built.rs"));
 }
 
+pub use amendment::{Amendment, Change};
 pub use environment::{local_rank, variable};
 pub use library::Library;
 pub use map_list::Section;
 pub use observer::{Construct, MapEvent, MapObserver, set_map_observer};
 pub use problem::{Cause, Problem};
 pub use process::ApiLock;
-pub use refusal::catch_refusal;
+pub use refusal::{catch_refusal, catch_refusal_alone};
 pub use sanitizer::Sanitizer;
 pub use survey::Slot;
 

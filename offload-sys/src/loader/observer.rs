@@ -1,5 +1,6 @@
 //! Shows each construct's map list to `offload-runtime`, which checks it and carries out some of it.
 
+use super::amendment::{Amended, Amendment};
 use super::map_list::{MapList, Section};
 use super::mappers::{self, Mapper};
 use super::sanitizer::Watch;
@@ -34,6 +35,8 @@ pub struct Construct {
 
 /// Watches map lists, with OpenMP's number of their device.
 pub struct MapObserver {
+    /// What to change in a construct's list, before the others see it.
+    pub amends: fn(Construct, &[Section]) -> Result<Option<Amendment>, Problem>,
     /// Whether a construct may run. If not, the observer has kept the reason for its caller.
     pub admits: fn(Construct, &[Section]) -> bool,
     /// Whether a section is of device memory, whose host address must not be followed.
@@ -59,6 +62,8 @@ pub fn set_map_observer(observer: MapObserver) {
 pub(super) struct Admitted {
     device: usize,
     list: MapList,
+    /// What `list` borrows from, if it is not the compiler's.
+    amended: Option<Amended>,
     /// With what its mappers make of them, if the observer wants to know.
     sections: Option<Vec<Section>>,
     types: Option<Vec<i64>>,
@@ -77,25 +82,32 @@ pub(super) enum Purpose {
 impl Admitted {
     /// `None` stands for a construct that the observer has refused.
     pub(super) fn new(
-        list: MapList,
+        mut list: MapList,
         device: usize,
         purpose: Purpose,
         watch: Option<&Watch>,
     ) -> Result<Option<Self>, Problem> {
-        let mut admitted = Self {
-            device,
-            list,
-            sections: None,
-            types: None,
-            mappers: None,
-            is_watched: watch.is_some(),
-        };
         let construct = Construct {
             device,
             is_region: purpose == Purpose::Region,
             is_in_run: refusal::is_in_run(),
         };
         let (mut sections, observer) = (list.sections(), OBSERVER.get());
+        let amendment = observer.map_or(Ok(None), |it| (it.amends)(construct, &sections))?;
+        let amended = amendment.map(|amendment| Amended::new(list, amendment));
+        if let Some(amended) = &amended {
+            list = amended.list();
+            sections = list.sections();
+        }
+        let mut admitted = Self {
+            device,
+            list,
+            amended,
+            sections: None,
+            types: None,
+            mappers: None,
+            is_watched: watch.is_some(),
+        };
         for (index, section) in sections.iter_mut().enumerate() {
             // Clang maps a `const` table both ways, and the copy back would write to read-only memory.
             if section.map_type & FROM != 0 && modules::is_own_constant(section.begin) {
@@ -183,14 +195,19 @@ impl Admitted {
 
     /// Whether the construct must have ended when the loader returns.
     pub(super) fn must_wait(&self) -> bool {
-        self.is_watched || self.sections.is_some() || self.types.is_some() || self.mappers.is_some()
+        let is_changed = self.amended.is_some() || self.types.is_some() || self.mappers.is_some();
+        self.is_watched || self.sections.is_some() || is_changed
     }
 
     /// Tells the observer of an event, if it wants to know.
     pub(super) fn tell(&self, event: MapEvent) -> Result<(), Problem> {
-        match (OBSERVER.get(), &self.sections) {
+        let told = match (OBSERVER.get(), &self.sections) {
             (Some(observer), Some(sections)) => (observer.observe)(event, self.device, sections),
             _ => Ok(()),
+        };
+        match &self.amended {
+            Some(amended) if event == MapEvent::Exit => told.and((amended.finish)()),
+            _ => told,
         }
     }
 }

@@ -16,6 +16,8 @@ pub enum Cause {
     Environment,
     /// Memory could not be copied or mapped.
     Transfer,
+    /// What the code maps for itself does not fit on a GPU.
+    OutOfMemory,
     /// A GPU's driver failed at its work.
     Driver,
     /// A clause has a value that the runtime would abort on.

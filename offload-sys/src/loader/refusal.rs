@@ -27,6 +27,15 @@ thread_local! {
 
 /// Runs `body`. A construct on this thread that cannot run is skipped, and becomes the error.
 pub fn catch_refusal<T>(body: impl FnOnce() -> T) -> Result<T, Problem> {
+    catch(body, Sanitizer::get())
+}
+
+/// The same, but the sanitizer's findings go to an enclosing run, or to the exit status.
+pub fn catch_refusal_alone<T>(body: impl FnOnce() -> T) -> Result<T, Problem> {
+    catch(body, None)
+}
+
+fn catch<T>(body: impl FnOnce() -> T, sanitizer: Option<Sanitizer>) -> Result<T, Problem> {
     /// Puts back an enclosing call's state, also on a panic.
     struct Outer(Option<Run>, Option<Sanitizer>);
     impl Drop for Outer {
@@ -41,7 +50,7 @@ pub fn catch_refusal<T>(body: impl FnOnce() -> T) -> Result<T, Problem> {
     if !has_chosen() {
         HAS_CHOSEN.store(true, Ordering::Relaxed);
     }
-    let mut outer = Outer(swap_run(Some(Run::default())), Sanitizer::get());
+    let mut outer = Outer(swap_run(Some(Run::default())), sanitizer);
     outer.1.inspect(|sanitizer| sanitizer.begin_run());
     let value = body();
     let finding = outer.1.take().and_then(Sanitizer::end_run);
@@ -73,7 +82,7 @@ fn keep(problem: &Problem) -> bool {
     let keep_first = |run: &mut Run| {
         run.is_stopped |= matches!(
             problem.cause,
-            Cause::Driver | Cause::Transfer | Cause::Argument
+            Cause::Driver | Cause::Transfer | Cause::Argument | Cause::OutOfMemory
         );
         run.first.get_or_insert_with(|| problem.clone());
     };

@@ -1,21 +1,13 @@
 //! Many threads at once. It measures the process's memory, so it has a process to itself.
 
+mod memory;
+
+use memory::{calls, pages};
 use offload_runtime::{Device, Result};
 use offload_safe_tests::{copying, in_place};
 use std::sync::Barrier;
 
 const THREADS: usize = 16;
-
-/// The runs under the sanitizer and the emulator ask for fewer.
-fn calls() -> usize {
-    std::env::var("TEST_CALLS").map_or(100_000, |calls| calls.parse().unwrap())
-}
-
-/// The process's resident and reserved memory, in pages.
-fn pages() -> [usize; 2] {
-    let statm = std::fs::read_to_string("/proc/self/statm").unwrap();
-    [1, 0].map(|field| statm.split(' ').nth(field).unwrap().parse().unwrap())
-}
 
 /// Makes calls whose inputs overlap each other and those of the other threads.
 fn work(device: &Device, shared: &[i32], calls: usize) -> Result<()> {

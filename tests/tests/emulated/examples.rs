@@ -6,6 +6,7 @@ use std::fs;
 use std::process::Command;
 
 const CLAP: &str = "clap = { version = \"4\", features = [\"derive\"] }\n";
+const INDICATIF: &str = "indicatif = { version = \"0.18\", default-features = false }\n";
 const PNG: &str = "png = \"0.18\"\n";
 
 /// A copy of an example. `more` has its other dependencies, and any further tables.
@@ -122,9 +123,20 @@ fn stream_verifies_its_arrays() {
 }
 
 #[test]
+fn conjugate_gradients_converge() {
+    let library = "[package.metadata.offload.libs.solver]\nfiles = ['kernels/*']\nopt-level = 3";
+    let project = example(
+        "conjugate-gradients",
+        &format!("{CLAP}{INDICATIF}{library}"),
+    );
+    project.build().ok();
+    let solved = FakeGpus::h100().compute(project.program().arg("--side=4"));
+    solved.says(&["16 unknowns on Fake H100 (sm_90): verified"]);
+}
+
+#[test]
 fn heat_on_two_gpus_gives_the_grid_of_the_cpu() {
-    let indicatif = "indicatif = { version = \"0.18\", default-features = false }";
-    let project = example("heat", &format!("{CLAP}{PNG}{indicatif}"));
+    let project = example("heat", &format!("{CLAP}{PNG}{INDICATIF}"));
     run(project.cargo("build").arg("--bin=heat")).ok();
     let heat = |devices: &str, grid: &str| {
         let mut heat = project.program();

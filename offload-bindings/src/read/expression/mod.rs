@@ -7,6 +7,7 @@ use super::changes::changes;
 use super::globals::Globals;
 use super::lexer::{Tokens, is_word};
 use super::libclang::{Cursor, Kind, Type};
+use super::records::Class;
 use crate::model::{Bound, Identifier, Integer, Names, Operator, Step, Variable};
 use std::ops::Range;
 
@@ -23,6 +24,10 @@ pub(super) struct Scope<'a, 'u> {
     pub names: &'a [Identifier],
     /// The function's body, if the expression is inside it.
     pub body: Option<&'a Body>,
+    /// If `parameters` are the fields of a struct, where that is.
+    pub owner: Option<&'a Variable>,
+    /// Whether a value is checked again when the function uses it, and so may have changed.
+    pub is_checked_again: bool,
 }
 
 impl Scope<'_, '_> {
@@ -267,6 +272,7 @@ impl<'a, 'u> Parser<'a, 'u> {
         let name = self.path();
         match self.peek() {
             "(" => return Err(format!("it calls `{name}`")),
+            "->" if self.parameter(&name).is_some() => {}
             "[" | "->" => return Err(format!("it reads memory through `{name}`")),
             _ => {}
         }
@@ -295,16 +301,43 @@ impl<'a, 'u> Parser<'a, 'u> {
 
     /// The parameter at `index`, whose type is `ty`, and the fields that follow it.
     fn field(&mut self, index: usize, mut ty: Type<'u>) -> Reading {
-        let (parameter, path) = (self.scope.names[index].clone(), Vec::new());
-        let mut variable = Variable { parameter, path };
-        while self.accept(".") {
+        let own = self.scope.names[index].clone();
+        let mut variable = match self.scope.owner {
+            Some(owner) => owner.clone().field(own),
+            None => Variable::new(own),
+        };
+        // Whether the struct is one that Rust spells anew, and where in a handle's object it is.
+        let (mut is_view, mut stored) = (self.scope.owner.is_some(), None);
+        if is_view && self.scope.parameters[index].bit_width().is_some() {
+            return Err(format!("`{variable}` is a bit-field"));
+        }
+        while let step @ ("." | "->") = self.peek() {
+            self.at += 1;
+            let is_followed = step == "->" || ty.is(Kind::Reference);
+            let is_const = ty.points_to_const();
+            ty = if is_followed { ty.inner() } else { ty };
+            let class = self.scope.globals.records.class(ty);
+            is_view = class == Class::View && stored.is_none();
+            if is_followed {
+                let is_settled =
+                    is_const || self.scope.body.is_none() || self.scope.is_checked_again;
+                match class {
+                    Class::View if is_settled && is_view => {}
+                    Class::Handle if is_settled && variable.path.is_empty() => stored = Some(0),
+                    _ => return Err(format!("it reads memory through `{variable}`")),
+                }
+            }
             let name = self.take();
             let unknown = || format!("a wrapper cannot read the field `{name}`");
             let (field, name) = (
                 ty.field(name).ok_or_else(unknown)?,
                 Names::default().claim(name),
             );
+            stored = stored
+                .zip(field.offset_in_bits())
+                .map(|(at, bits)| at + bits / 8);
             variable.path.push(match field.bit_width() {
+                Some(_) if is_view || stored.is_some() => return Err(unknown()),
                 Some(_) => Step::BitField(name),
                 None => Step::Field(name),
             });
@@ -319,8 +352,10 @@ impl<'a, 'u> Parser<'a, 'u> {
                 let index = index.ok_or_else(unknown)?;
                 variable.path.push(Step::Index(index));
                 ty = ty.inner();
+                stored = stored.map(|at| at + index as u64 * ty.size().unwrap_or(0));
             }
         }
+        variable.stored = stored.zip(integer(ty));
         match integer(ty) {
             Some(ty) => Ok(Bound::variable(variable, ty)),
             None => Err(format!("`{variable}` is not an integer of up to 64 bits")),

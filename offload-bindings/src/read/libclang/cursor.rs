@@ -26,6 +26,7 @@ pub(crate) enum Node {
     Constructor,
     Destructor,
     Base,
+    Field,
     Other,
 }
 
@@ -76,6 +77,7 @@ impl<'u> Cursor<'u> {
             24 => Node::Constructor,
             25 => Node::Destructor,
             44 => Node::Base,
+            6 => Node::Field,
             _ => Node::Other,
         }
     }
@@ -172,6 +174,69 @@ impl<'u> Cursor<'u> {
         all
     }
 
+    /// The namespaces that it is in, without those that its name need not spell.
+    pub(crate) fn namespaces(self) -> Vec<String> {
+        let mut all = self.enclosing_namespaces();
+        all.retain(|(name, is_inline)| !is_inline && !name.is_empty());
+        all.into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// The name of each, from the outermost, and whether it is `inline`.
+    pub(crate) fn enclosing_namespaces(self) -> Vec<(String, bool)> {
+        const NAMESPACE: c_int = 22;
+        let parents = std::iter::successors(self.parent(), |it| it.parent());
+        let mut all = Vec::from_iter(
+            (parents.filter(|it| it.raw.kind == NAMESPACE))
+                .map(|it| (it.name(), ask!(it, Cursor_isInlineNamespace()) != 0)),
+        );
+        all.reverse();
+        all
+    }
+
+    /// Its name with its namespaces.
+    pub(crate) fn whole_name(self) -> String {
+        [self.namespaces(), vec![self.name()]].concat().join("::")
+    }
+
+    /// Whether it is declared in a class.
+    pub(crate) fn is_member(self) -> bool {
+        self.parent().is_some_and(|it| it.node() != Node::Scope)
+    }
+
+    /// The scope or the struct that it belongs to.
+    pub(crate) fn parent(self) -> Option<Self> {
+        self.other(ask!(self, getCursorSemanticParent()))
+    }
+
+    pub(crate) fn is_virtual(self) -> bool {
+        ask!(self, CXXMethod_isVirtual()) != 0
+    }
+
+    /// The function that a variable's initial value names.
+    pub(crate) fn named_function(self) -> Option<Self> {
+        const NAME: c_int = 101;
+        let own = (self.raw.kind == NAME).then(|| self.other(ask!(self, getCursorReferenced())));
+        (own.flatten().filter(|it| it.node() == Node::Function)).or_else(|| {
+            self.children()
+                .into_iter()
+                .rev()
+                .find_map(Self::named_function)
+        })
+    }
+
+    /// A template's parameters, and whether each is a type.
+    pub(crate) fn template_parameters(self) -> Vec<(Self, bool)> {
+        let all = self.children().into_iter();
+        (all.filter(|it| (27..=29).contains(&it.raw.kind)))
+            .map(|it| (it, it.raw.kind == 27))
+            .collect()
+    }
+
+    /// The first argument of an instance of a function template.
+    pub(crate) fn template_argument(self) -> Type<'u> {
+        Type::new(self.unit, ask!(self, Cursor_getTemplateArgumentType(0)))
+    }
+
     pub(crate) fn is_inline(self) -> bool {
         ask!(self, Cursor_isFunctionInlined()) != 0
     }
@@ -227,7 +292,6 @@ impl<'u> Cursor<'u> {
 
     /// Whether this member keeps its class from being copied and passed as plain bytes.
     pub(crate) fn prevents_byte_copy(self) -> bool {
-        let is_virtual = || ask!(self, CXXMethod_isVirtual()) != 0;
         let is_custom = || ask!(self, CXXMethod_isDefaulted()) == 0;
         let copies = || {
             ask!(self, CXXConstructor_isCopyConstructor()) != 0
@@ -235,8 +299,8 @@ impl<'u> Cursor<'u> {
         };
         match self.node() {
             Node::Base => true,
-            Node::Method => is_virtual(),
-            Node::Destructor => is_virtual() || is_custom(),
+            Node::Method => self.is_virtual(),
+            Node::Destructor => self.is_virtual() || is_custom(),
             Node::Constructor => copies() && is_custom(),
             _ => false,
         }

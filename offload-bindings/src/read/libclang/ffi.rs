@@ -2,7 +2,7 @@
 
 #![allow(non_snake_case)]
 
-use std::ffi::{c_char, c_int, c_uint, c_void};
+use std::ffi::{c_char, c_int, c_uint, c_ulong, c_void};
 use std::path::Path;
 
 pub(super) type Handle = *mut c_void;
@@ -43,6 +43,14 @@ pub(super) struct Span {
     offsets: [c_uint; 2],
 }
 
+/// Contents that replace a file's.
+#[repr(C)]
+pub(super) struct UnsavedFile {
+    pub name: *const c_char,
+    pub contents: *const u8,
+    pub length: c_ulong,
+}
+
 pub(super) type ChildVisitor = extern "C" fn(Cursor, Cursor, Handle) -> c_int;
 pub(super) type FieldVisitor = extern "C" fn(Cursor, Handle) -> c_int;
 
@@ -75,7 +83,8 @@ api! {
     createIndex(c_int, c_int) -> Handle;
     disposeIndex(Handle);
     parseTranslationUnit2FullArgv(
-        Handle, *const c_char, *const *const c_char, c_int, Handle, c_uint, c_uint, *mut Handle
+        Handle, *const c_char, *const *const c_char, c_int, *const UnsavedFile, c_uint, c_uint,
+        *mut Handle
     ) -> c_int;
     disposeTranslationUnit(Handle);
     getTranslationUnitCursor(Handle) -> Cursor;
@@ -96,6 +105,10 @@ api! {
     getCursorType(Cursor) -> Type;
     getCanonicalCursor(Cursor) -> Cursor;
     getCursorDefinition(Cursor) -> Cursor;
+    getCursorReferenced(Cursor) -> Cursor;
+    getCursorSemanticParent(Cursor) -> Cursor;
+    Cursor_isInlineNamespace(Cursor) -> c_uint;
+    Cursor_getTemplateArgumentType(Cursor, c_uint) -> Type;
     getCursorPrettyPrinted(Cursor, Handle) -> Text;
     Cursor_Evaluate(Cursor) -> Handle;
     EvalResult_getKind(Handle) -> c_int;

@@ -64,14 +64,22 @@ macro_rules! ask {
 use {ask, call};
 
 impl TranslationUnit {
-    /// Parses `source` as clang's driver would with `args`, in `cwd`.
+    /// Parses `source` as clang's driver would with `args`, in `cwd`. If it has `instances`, those
+    /// follow its text.
     pub(super) fn parse(
         clang: Clang,
         cwd: &Path,
         source: &Path,
         args: &[String],
         bodies: bool,
+        instances: Option<&str>,
     ) -> Result<Self> {
+        let mut contents = Vec::new();
+        if let Some(instances) = instances.filter(|it| !it.is_empty()) {
+            let path = cwd.join(source);
+            contents = std::fs::read(&path).map_err(|it| Diagnostic::io("read", &path, &it))?;
+            contents.extend(instances.as_bytes());
+        }
         let arguments = command_line(clang, cwd, source, args)?;
         let pointers: Vec<_> = arguments.iter().map(|text| text.as_ptr()).collect();
         let (api, index) = new_index(clang.library)?;
@@ -91,16 +99,25 @@ impl TranslationUnit {
             host,
             unqualifying_casts: OnceCell::new(),
         };
-        let options = INCOMPLETE | if bodies { 0 } else { SKIP_FUNCTION_BODIES };
-        // SAFETY: the index is new, and `pointers` are C strings that outlive the call.
+        let options = match (instances, bodies) {
+            (Some(_), _) => 0,
+            (None, true) => INCOMPLETE,
+            (None, false) => INCOMPLETE | SKIP_FUNCTION_BODIES,
+        };
+        let longer = ffi::UnsavedFile {
+            name: pointers[pointers.len() - 1],
+            contents: contents.as_ptr(),
+            length: contents.len() as _,
+        };
+        // SAFETY: the index is new, and `pointers` and `longer` outlive the call, which copies them.
         let status = unsafe {
             (api.parseTranslationUnit2FullArgv)(
                 index,
                 ptr::null(),
                 pointers.as_ptr(),
                 pointers.len() as i32,
-                ptr::null_mut(),
-                0,
+                &longer,
+                u32::from(!contents.is_empty()),
                 options,
                 &mut unit.handle,
             )

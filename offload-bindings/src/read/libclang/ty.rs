@@ -151,12 +151,22 @@ impl<'u> Type<'u> {
         let ty = self.canonical();
         let part = match ty.kind() {
             Kind::Complex => ty.inner(),
-            Kind::Record if ty.spelling().starts_with("std::complex<") => {
-                self.other(ask!(ty, Type_getTemplateArgumentAsType(0)))
-            }
+            Kind::Record if ty.spelling().starts_with("std::complex<") => ty.template_argument()?,
             _ => return None,
         };
         Some(part.canonical()).filter(|part| part.kind() == Kind::Float)
+    }
+
+    /// The first argument of an instance of a class template, if that is a type.
+    pub(crate) fn template_argument(self) -> Option<Self> {
+        let argument = self.other(ask!(self.canonical(), Type_getTemplateArgumentAsType(0)));
+        (argument.raw.kind != 0).then_some(argument)
+    }
+
+    /// Whether it follows from a template's parameter.
+    pub(crate) fn is_dependent(self) -> bool {
+        const DEPENDENT: i64 = -3;
+        ask!(self.canonical(), Type_getSizeOf()) == DEPENDENT
     }
 
     pub(crate) fn fields(self) -> Vec<Cursor<'u>> {

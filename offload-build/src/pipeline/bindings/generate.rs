@@ -106,6 +106,7 @@ impl Generate {
                     && (is_free(symbol) || !generated.has_functions)
             });
         let symbols = uncalled.chain(&generated.with_cxx_linkage);
+        let symbols = symbols.filter(|symbol| !generated.bound.contains(symbol));
         let names = BTreeSet::from_iter(symbols.map(|symbol| format!("`{}`", source_name(symbol))));
         let mut listed =
             Vec::from_iter(names.iter().take(MOST_SHOWN).map(String::as_str)).join(", ");
@@ -113,7 +114,7 @@ impl Generate {
             listed += &format!(" and {} more", names.len() - MOST_SHOWN);
         }
         (self.warns && !names.is_empty()).then(|| format!(
-            "functions with C++ linkage are left out of `sys`: {listed}\nhelp: declare one `extern \"C\"`, or add a source with an `extern \"C\"` function that calls it"
+            "functions with C++ linkage are left out of `sys`: {listed}\nhelp: mark one OFFLOAD_SAFE or OFFLOAD_UNSAFE for a wrapper, or declare it `extern \"C\"`"
         ))
     }
 }

@@ -84,6 +84,7 @@ impl Read {
         let mut summary = Summary {
             compiled: Compiled {
                 has_marks: true,
+                is_header_of_marks: true,
                 ..Compiled::default()
             },
             ..Summary::default()

@@ -77,14 +77,9 @@ pub(super) fn facts(
     files: &[String],
 ) -> Result<Compiled> {
     let marked = offload_bindings::marked_symbols(&reader.marks(job)?)?;
-    let resources = reader.llvm.resource_dir.to_string_lossy();
     let mut compiled = facts::of_host_ir(ir, &marked);
     compiled.includes_eigen = files.iter().any(|file| file.ends_with(eigen::HEADER));
-    let system = ["/usr/include/", "/usr/lib/", "/usr/bin/../", &resources];
-    for file in files
-        .iter()
-        .filter(|file| !system.iter().any(|dir| file.starts_with(dir)))
-    {
+    for file in reader.users_own(files) {
         let text = job.read(&job.places().file(file))?;
         let has = |word: &str| find(&text, word).is_some();
         compiled.includes_marks |= has("OFFLOAD_MARK_");
@@ -110,6 +105,32 @@ impl Reader {
 
     fn marks(&self, job: &Job<'_>) -> Result<Vec<Vec<u8>>> {
         self.marks.iter().map(|file| job.read(file)).collect()
+    }
+
+    fn users_own<'f>(&self, files: &'f [String]) -> Vec<&'f String> {
+        let resources = self.llvm.resource_dir.to_string_lossy();
+        let system = ["/usr/include/", "/usr/lib/", "/usr/bin/../", &resources];
+        Vec::from_iter(
+            (files.iter()).filter(|file| !system.iter().any(|dir| file.starts_with(dir))),
+        )
+    }
+
+    /// What instantiates the source's marked templates, or `None` if `files` show that it has none.
+    pub(super) fn instances(&self, job: &Job<'_>, files: &[String]) -> Result<Option<String>> {
+        let mut signs = offload_bindings::marked_templates(&self.marks(job)?)?;
+        signs.push("OFFLOAD_FOR".to_owned());
+        for file in self.users_own(files) {
+            let text = job.read(&job.places().file(file))?;
+            let has = |word: &str| find(&text, word).is_some();
+            if signs.iter().any(|it| has(it)) && !has("#define OFFLOAD_MARK_") {
+                let mut summary = Summary::default();
+                summary.compiled.has_marks = true;
+                return self
+                    .read(job, &summary, offload_bindings::instances)
+                    .map(Some);
+            }
+        }
+        Ok(None)
     }
 
     fn read<T>(

@@ -3,6 +3,7 @@
 mod advice;
 mod constants;
 pub(super) mod eigen;
+mod templates;
 
 use super::bindings::Reader;
 use super::host::HostModule;
@@ -11,10 +12,12 @@ use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, input
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
 use crate::ir::{
-    clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables, reduction_lines,
-    schedules, symbols,
+    catchers, clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables,
+    reduction_lines, schedules, symbols,
 };
-use crate::resolve::{FlagSet, Goal, INCLUDE_DIR, Library, OUT_DIR_ALIAS, Source, Target};
+use crate::resolve::{
+    FlagSet, Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target,
+};
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -54,6 +57,7 @@ value! {
         source: Arg,
         /// The number in the names of its kernels.
         id: String,
+        is_cxx: bool,
         host_command: Invocation,
         reader: Arc<Reader>,
         header_names: String,
@@ -67,6 +71,9 @@ value! {
 struct HostRegions {
     renaming: Renaming,
     table: Output,
+    /// The text that follows the source's own, and the front end's options that put it there.
+    instances: String,
+    options: Vec<String>,
 }
 
 value! {
@@ -157,6 +164,7 @@ fn plan_source(
     let front_end = Arc::new(FrontEnd {
         source: source.path.clone(),
         id: library.id_of(&source.name),
+        is_cxx: source.flags.language != Language::C,
         host_command,
         reader: Arc::new(Reader::new(library, source, marks)),
         header_names: library.header_names.clone(),
@@ -323,13 +331,43 @@ fn preprocess(job: &mut Job<'_>, front_end: &Invocation, options: &[&str]) -> Re
 
 impl FrontEnd {
     fn run_for_host(&self, job: &mut Job<'_>) -> Result<(String, Vec<String>, HostRegions)> {
-        let (ir, files) = emit_ir(job, self.host_command.clone(), "host", ["-MD", "-MF"])
-            .map_err(|error| advice::for_host(job, &self.host_command, error))?;
+        let find = |job: &Job<'_>, files: &[String]| match self.is_cxx {
+            true => self.reader.instances(job, files),
+            false => Ok(None),
+        };
+        let compile = |job: &mut Job<'_>, instances: &str| {
+            let options = templates::options(job, &self.source, instances)?;
+            let command = self.host_command(&options);
+            let (ir, files) = emit_ir(job, command.clone(), "host", ["-MD", "-MF"])
+                .map_err(|error| advice::for_host(job, &command, error))?;
+            Ok((ir, files, options))
+        };
+        let mut instances = find(job, &[self.source.to_string()])?;
+        let mut compiled = compile(job, instances.as_deref().unwrap_or_default())?;
+        if instances.is_none() {
+            // Only a compile shows which headers it has.
+            instances = find(job, &compiled.1)?;
+            if let Some(text) = instances.as_deref().filter(|it| !it.is_empty()) {
+                compiled = compile(job, text)?;
+            }
+        }
+        let (ir, files, options) = compiled;
         let out_dir = job.places().out_dir.to_string_lossy();
         let renaming = Renaming::for_host_ir(&ir, &self.id).and_folder(&out_dir, OUT_DIR_ALIAS);
         let table = job.scratch("regions.bc");
         job.write(&table, host_info::bitcode(&ir))?;
-        Ok((ir, files, HostRegions { renaming, table }))
+        let regions = HostRegions {
+            renaming,
+            table,
+            instances: instances.unwrap_or_default(),
+            options,
+        };
+        Ok((ir, files, regions))
+    }
+
+    /// `options` are for the front end itself, not for its driver.
+    fn host_command(&self, options: &[String]) -> Invocation {
+        (self.host_command.clone()).args(options.iter().flat_map(|it| ["-Xclang", it]))
     }
 
     fn stable(&self, job: &Job<'_>, ir: &str, regions: &HostRegions) -> String {
@@ -354,15 +392,23 @@ impl CompileForHost {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         let (ir, files, regions) = self.front_end.run_for_host(job)?;
         let ir = self.front_end.stable(job, &ir, &regions);
+        let mut compiled = bindings::facts(job, &self.front_end.reader, &ir, &files)?;
+        (compiled.has_catchers, compiled.instances) =
+            (self.front_end.is_cxx, regions.instances.clone());
         *self.front_end.regions.lock() = Some(regions);
         let summary = Summary {
-            compiled: bindings::facts(job, &self.front_end.reader, &ir, &files)?,
+            compiled,
             origin: self.front_end.shown(job),
             ..Summary::of_host_ir(&ir)
         };
         job.store(&self.summary, &summary)?;
         job.store_words(&self.files_read, &files)?;
-        job.write(&self.ir, for_libomp(ir))
+        let caught = if self.front_end.is_cxx {
+            &summary.compiled.reaches[..]
+        } else {
+            &[]
+        };
+        job.write(&self.ir, catchers::add(for_libomp(ir), caught))
     }
 }
 
@@ -393,6 +439,7 @@ impl CompileForDevice {
         let summary: Summary = job.load(&self.summary)?;
         let command = (self.clang.clone().args(job.load_words(&self.arguments)?))
             .args(self.flags_for_contents(job, &summary)?)
+            .args(regions.options.clone())
             .args([
                 "-main-file-name",
                 front_end.source.rsplit('/').next().unwrap_or_default(),
@@ -405,7 +452,8 @@ impl CompileForDevice {
         let ir = emit_device_ir(job, &command).map_err(advice::for_gpu)?;
         let ir = front_end.stable(job, &ir, &regions);
         let macros_differ = self.has_own_macros || summary.compiled.tests_the_target;
-        let front_ends = macros_differ.then_some([&front_end.host_command, &command]);
+        let host_command = front_end.host_command(&regions.options);
+        let front_ends = macros_differ.then_some([&host_command, &command]);
         let host_ir = job.read_text(&self.host_ir)?;
         let ir = constants::supply(job, ir, &host_ir, self.is_gpu, front_ends)?;
         if let Some(kernel) = symbols::first_missing(summary.kernels(), &ir) {

@@ -21,6 +21,8 @@ const NO_FAILURE: c_int = 0;
 thread_local! {
     /// One of the two constants, or the first failure.
     static WATCH: Cell<c_int> = const { Cell::new(NOT_WATCHING) };
+    /// Whether the runtime would abort if it got no memory.
+    static IS_MAPPING: Cell<bool> = const { Cell::new(false) };
 }
 
 static IS_USED: AtomicBool = AtomicBool::new(false);
@@ -112,6 +114,14 @@ pub(super) fn watch<T>(call: impl FnOnce() -> T) -> (T, Option<Result<(), Error>
     }
 }
 
+/// Runs a construct, in which a lack of memory counts as a failure.
+pub(in crate::loader) fn mapping<T>(construct: impl FnOnce() -> T) -> T {
+    let outer = IS_MAPPING.replace(true);
+    let value = construct();
+    IS_MAPPING.set(outer);
+    value
+}
+
 /// Makes a call that must be made even after a failure.
 fn always(call: impl FnOnce() -> Result<(), Error>) -> c_int {
     let (result, watch) = (call(), WATCH.get());
@@ -134,6 +144,11 @@ fn has_failed() -> bool {
     !matches!(WATCH.get(), NOT_WATCHING | NO_FAILURE)
 }
 
+/// Whether the GPU is lost, as it is not for a lack of memory.
+fn is_lost() -> bool {
+    has_failed() && WATCH.get() != driver::OUT_OF_MEMORY.0
+}
+
 /// No real handle or address is this high.
 const STAND_INS: Handle = 1 << 62;
 
@@ -151,14 +166,20 @@ fn require_real(handles: &[Handle]) -> Result<(), Error> {
     }
 }
 
+/// What did not fit stays mapped to a stand-in until the code unmaps it.
+fn require_memory(addresses: &[Handle]) -> Result<(), Error> {
+    require_real(addresses).map_err(|_| driver::OUT_OF_MEMORY)
+}
+
 /// Hooks for calls whose answer the runtime cannot do without. After a failure it gets a made-up one.
 macro_rules! answered {
     ($($hook:ident($answer:ident: $kind:ty, $($arg:ident: $type:ty),*) $call:ident or $made_up:expr;)*) => {$(
         unsafe extern "C" fn $hook($answer: *mut $kind, $($arg: $type),*) -> c_int {
             // SAFETY: the caller's arguments go on unchanged, and `answer` is its place for one.
             unsafe {
-                let status = unless_failed(|| driver::$call($answer, $($arg),*));
-                if has_failed() {
+                let mut result = Err(driver::INVALID_HANDLE);
+                let status = if is_lost() { 0 } else { always(|| { result = driver::$call($answer, $($arg),*); result }) };
+                if has_failed() && result.is_err() {
                     $answer.write($made_up);
                 }
                 status
@@ -176,10 +197,15 @@ answered! {
 
 /// A full GPU has not failed: the runtime frees its pool and tries again, or returns null.
 unsafe extern "C" fn allocate(address: *mut Handle, bytes: usize) -> c_int {
+    /// The runtime would keep a smaller stand-in in its pool, and hand it out again.
+    const LARGEST_POOLED: usize = 8 << 10;
+    let would_abort = || IS_MAPPING.get() && bytes > LARGEST_POOLED;
     // SAFETY: the caller's arguments.
     unsafe {
         let status = match driver::cuMemAlloc_v2(address, bytes) {
-            Err(driver::OUT_OF_MEMORY) if !has_failed() => return driver::OUT_OF_MEMORY.0,
+            Err(driver::OUT_OF_MEMORY) if !is_lost() && !would_abort() => {
+                return driver::OUT_OF_MEMORY.0;
+            }
             Ok(()) => return 0,
             failed => always(|| failed),
         };
@@ -190,25 +216,35 @@ unsafe extern "C" fn allocate(address: *mut Handle, bytes: usize) -> c_int {
     }
 }
 
-/// Each hook has a signature, when its call is made, and the arguments that may be stand-ins.
+unsafe extern "C" fn free(address: Handle) -> c_int {
+    match require_memory(&[address]) {
+        // SAFETY: the caller's argument.
+        Ok(()) => always(|| unsafe { driver::cuMemFree_v2(address) }),
+        Err(_) => 0,
+    }
+}
+
+/// Each hook has a signature, when its call is made, and the handles and the addresses that may be
+/// stand-ins.
 macro_rules! watched {
-    ($($hook:ident($($arg:ident: $type:ty),*) $when:ident $call:path, $handles:expr;)*) => {$(
+    ($($hook:ident($($arg:ident: $type:ty),*) $when:ident $call:path, $handles:expr $(, $addresses:expr)?;)*) => {$(
         unsafe extern "C" fn $hook($($arg: $type),*) -> c_int {
+            let checked = require_real(&$handles)$(.and(require_memory(&$addresses)))?;
             // SAFETY: the caller's arguments go on unchanged.
-            $when(|| require_real(&$handles).and_then(|()| unsafe { $call($($arg),*) }))
+            $when(|| checked.and_then(|()| unsafe { $call($($arg),*) }))
         }
     )*};
 }
 
 watched! {
     copy_to_device(to: Handle, from: *const u8, bytes: usize, stream: Handle)
-        unless_failed images::copy_to_device, [stream];
+        unless_failed images::copy_to_device, [stream], [to];
     copy_to_host(to: *mut c_void, from: Handle, bytes: usize, stream: Handle)
-        unless_failed driver::cuMemcpyDtoHAsync_v2, [stream];
+        unless_failed driver::cuMemcpyDtoHAsync_v2, [stream], [from];
     copy_on_device(to: Handle, from: Handle, bytes: usize, stream: Handle)
-        unless_failed driver::cuMemcpyDtoDAsync_v2, [stream];
+        unless_failed driver::cuMemcpyDtoDAsync_v2, [stream], [to, from];
     copy_to_peer(to: Handle, target: Handle, from: Handle, source: Handle, bytes: usize, stream: Handle)
-        unless_failed deferral::copy_to_peer, [stream];
+        unless_failed deferral::copy_to_peer, [stream], [to, from];
     launch(
         function: Handle, grid_x: c_uint, grid_y: c_uint, grid_z: c_uint, block_x: c_uint, block_y: c_uint,
         block_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: *mut c_void, extra: *mut c_void
@@ -218,7 +254,6 @@ watched! {
     wait_for_event(stream: Handle, event: Handle, flags: c_uint) always driver::cuStreamWaitEvent, [event, stream];
     finish_event(event: Handle) always driver::cuEventSynchronize, [event];
     synchronize(stream: Handle) always driver::cuStreamSynchronize, [stream];
-    free(address: Handle) always driver::cuMemFree_v2, [address];
     destroy_event(event: Handle) always driver::cuEventDestroy_v2, [event];
     destroy_stream(stream: Handle) always driver::cuStreamDestroy_v2, [stream];
 }

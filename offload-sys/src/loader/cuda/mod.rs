@@ -6,7 +6,7 @@ mod hooks;
 mod images;
 
 pub(super) use deferral::defer_contexts;
-pub(super) use hooks::install as install_hooks;
+pub(super) use hooks::{install as install_hooks, mapping};
 pub(super) use images::set_numbers;
 
 use super::built::LLVM_MAJOR;
@@ -172,6 +172,11 @@ pub(super) fn watch<'a, T>(
         enter()?;
     }
     match outcome {
+        Some(Err(driver::OUT_OF_MEMORY)) => Err(Problem::new(
+            Cause::OutOfMemory,
+            format!("what a construct maps does not fit on {}", first.gpu),
+            "drop buffers and handles that are no longer needed, or work on the data in parts",
+        )),
         Some(Err(error)) => Err(first.failure(error)),
         _ => Ok(value),
     }

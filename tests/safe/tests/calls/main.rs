@@ -13,8 +13,11 @@ mod copying {
     use offload_safe_tests::copying as kernels;
     const IN_PLACE: bool = false;
     mod clauses;
+    mod handles;
     mod model;
     mod shapes;
+    mod structs;
+    mod templates;
 }
 
 #[path = "."]
@@ -22,8 +25,11 @@ mod in_place {
     use offload_safe_tests::in_place as kernels;
     const IN_PLACE: bool = true;
     mod clauses;
+    mod handles;
     mod model;
     mod shapes;
+    mod structs;
+    mod templates;
 }
 
 fn device() -> Device {

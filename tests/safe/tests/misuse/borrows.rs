@@ -28,4 +28,26 @@ fn unsafe_wrapper(device: &Device) {
     let _ = raw::pick(device, &[1], 9);
 }
 
+fn handle_after_drop(sim: kernels::HeatSim) {
+    drop(sim);
+    let _ = sim.total();
+}
+
+fn handle_as_both_arguments(mut sim: kernels::HeatSim) {
+    let _ = sim.mix(1.0, &sim);
+}
+
+fn field_that_outlives_its_slice(device: &Device) {
+    let data = vec![1.0];
+    let all = kernels::Samples { count: 1, data: &data };
+    drop(data);
+    let _ = kernels::last_sample(device, all);
+}
+
+fn one_slice_in_two_fields(device: &Device, cells: &mut [f32]) {
+    let (now, next) = (&mut *cells, &mut *cells);
+    let mut field = kernels::Field { n: 1, now, next, is_started: 0, steps: 0, peak: 0.0 };
+    let _ = kernels::fill(device, &mut field);
+}
+
 fn main() {}

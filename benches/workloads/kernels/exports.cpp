@@ -1,4 +1,4 @@
-// What Rust calls: one marked function with C linkage for each instance of a template.
+// The driver has no OFFLOAD_FOR, so both builds call the templates through these.
 #include "stream.hpp"
 #include <offload.h>
 

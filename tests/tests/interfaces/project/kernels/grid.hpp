@@ -1,0 +1,11 @@
+// It knows nothing of offload, and neither does its source.
+#pragma once
+
+struct Grid {
+  int width, height;
+  float *cells;
+};
+
+template <class T> void shift(int n, T by, T *values);
+
+float brighten(Grid *grid);

@@ -1,0 +1,9 @@
+#include <offload.h>
+
+struct Grid {
+  float *cells OFFLOAD_LEN(width * height);
+};
+
+template <class T> OFFLOAD_SAFE OFFLOAD_FOR(int, double) void shift(OFFLOAD_INFER int n, T by, T *values);
+
+OFFLOAD_SAFE float brighten(Grid *grid);
