@@ -215,7 +215,8 @@ pub(crate) fn promises(interfaces: &[Interface]) -> Result<Vec<String>> {
         let include = "include the header with this prototype in the file that defines it";
         let refuse =
             |problem, help| refuse(format!("{place}: cannot wrap `{name}`: {problem}"), help);
-        let warning = match functions.get(&*promise.symbol) {
+        let with_c_linkage = || functions.get(&**name).filter(|it| it.kernel.is_some());
+        let warning = match functions.get(&*promise.symbol).or_else(with_c_linkage) {
             Some(function) if function.kernel.is_none() => {
                 return refuse("its definition does not see this mark", include);
             }

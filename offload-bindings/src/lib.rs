@@ -70,12 +70,12 @@ pub fn scan_header(header: Source, _: &[String], _: &Path) -> Result<Vec<u8>> {
     prepare_for_headers(header.clang.library).map(|()| Vec::new())
 }
 
-/// The symbols of the functions that these interfaces of headers mark, and the templates' names.
+/// The symbols that the functions may have which these interfaces of headers mark.
 pub fn marked_symbols(headers: &[Vec<u8>]) -> Result<Vec<String>> {
     let promises = Interface::load(headers)?
         .into_iter()
         .flat_map(|it| it.promises);
-    Ok(promises.map(|promise| promise.symbol).collect())
+    Ok(promises.flat_map(|it| [it.symbol, it.name]).collect())
 }
 
 /// The names of the templates that they mark, without their namespaces.

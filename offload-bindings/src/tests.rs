@@ -86,6 +86,40 @@ fn refuses_signatures_that_cannot_be_checked() {
 }
 
 #[test]
+fn refuses_handles_structs_and_templates_that_cannot_be_checked() {
+    const FIELD: &str = "int n; float *a OFFLOAD_LEN(n);";
+    let of_c = [
+        "struct s; OFFLOAD_SAFE void f(struct s *state) {}",
+        "struct s { float *p; }; OFFLOAD_SAFE void f(struct s *v) {}",
+        "OFFLOAD_SAFE OFFLOAD_NEW(g) void *f(void) { return 0; }",
+        "struct s; OFFLOAD_SAFE OFFLOAD_NEW(g) struct s *f(void) { return 0; }",
+        "struct s; void g(int *); OFFLOAD_SAFE OFFLOAD_NEW(g) struct s *f(void) { return 0; }",
+        "struct s; static void g(struct s *s) {} OFFLOAD_SAFE OFFLOAD_NEW(g) struct s *f(void) { return 0; }",
+        "struct s { FIELD float *b; }; OFFLOAD_SAFE void f(struct s v) {}",
+        "struct s { FIELD void *b OFFLOAD_LEN(n); }; OFFLOAD_SAFE void f(struct s v) {}",
+        "struct s { FIELD float *b[2]; }; OFFLOAD_SAFE void f(struct s v) {}",
+        "struct s { FIELD float *b OFFLOAD_LEN(m); }; OFFLOAD_SAFE void f(struct s v) {}",
+        "struct s { FIELD struct s *next; }; OFFLOAD_SAFE void f(struct s v) {}",
+        "struct __attribute__((packed)) s { FIELD }; OFFLOAD_SAFE void f(struct s v) {}",
+        "struct s { FIELD }; OFFLOAD_SAFE void f(int n, struct s *all OFFLOAD_LEN(n)) {}",
+        "struct s { float *a; }; OFFLOAD_FIELDS(s) { float *b OFFLOAD_LEN(1), *a OFFLOAD_LEN(1); }; OFFLOAD_SAFE void f(struct s v) {}",
+        "OFFLOAD_SAFE void f(char *text OFFLOAD_STR) {}",
+        "OFFLOAD_SAFE OFFLOAD_FOR(float) void f(void) {}",
+    ];
+    let of_cxx = [
+        "template <class T> OFFLOAD_SAFE void g(T) {}",
+        "template <class T, int N> OFFLOAD_SAFE OFFLOAD_FOR(float) void g(T) {}",
+        "struct s { OFFLOAD_SAFE void g(); };",
+        "namespace { OFFLOAD_SAFE void g() {} }",
+    ];
+    let of_c = report(
+        "k.c",
+        of_c.map(|it| it.replace("FIELD ", &format!("{FIELD} "))),
+    );
+    insta::assert_snapshot!(of_c + &report("k.cpp", of_cxx.map(str::to_owned)));
+}
+
+#[test]
 fn refuses_bodies_that_cannot_be_checked() {
     let bodies = [
         "n /= 2; @target map(a[0:n])$;",
@@ -124,7 +158,6 @@ fn refuses_changes_through_cpp_references() {
         );
         assert!(error.contains("changes or shadows `n`"), "{error}");
     }
-    assert!(report("k.cpp", [kernel("")]).contains("C linkage"));
 }
 
 /// The wrapper of a C++ function of `n`, `a` and the struct `s`.

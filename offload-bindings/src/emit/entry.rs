@@ -1,9 +1,13 @@
 //! Writes the function that runs a program's `main`.
 
-use crate::model::{Identifier, Main};
+use crate::model::{CATCHER, Identifier, Main};
 
 pub(super) fn wrapper(main: &Main, own: &Identifier, symbol_suffix: &str) -> String {
-    let (symbol, label) = (format!("main{symbol_suffix}"), own.label());
+    let (catcher, parameter, caught) = match main.is_caught {
+        true => (CATCHER, ", caught: *mut __offload::Caught", ", caught"),
+        false => ("", "", ""),
+    };
+    let (symbol, label) = (format!("main{catcher}{symbol_suffix}"), own.label());
     let status = if main.returns_status { "" } else { "; 0" };
     format!(
         "
@@ -13,7 +17,8 @@ pub(super) fn wrapper(main: &Main, own: &Identifier, symbol_suffix: &str) -> Str
 ///
 /// # Errors
 ///
-/// If an argument holds a NUL, if the library has no code for the device, or if a region fails.
+/// If an argument holds a NUL, if the library has no code for the device, if a region fails, or if
+/// an exception leaves `main`.
 ///
 /// # Safety
 ///
@@ -26,10 +31,10 @@ pub unsafe fn {own}(
 ) -> __offload::Result<i32> {{
     __offload::foreign! {{
         #[link_name = {symbol:?}]
-        fn main(count: i32, arguments: __offload::Strings, variables: __offload::Strings) -> i32;
+        fn main(count: i32, arguments: __offload::Strings, variables: __offload::Strings{parameter}) -> i32;
     }}
-    __offload::run_main(device, __library(), {label:?}, arguments, |count, arguments, variables| {{
-        __offload::vouched!(main(count, arguments, variables)){status}
+    __offload::run_main(device, __library(), {label:?}, arguments, |count, arguments, variables, caught| {{
+        __offload::vouched!(main(count, arguments, variables{caught})){status}
     }})
 }}
 "

@@ -21,6 +21,8 @@ pub struct Options<'a> {
 pub struct Main<'a> {
     /// What Rust calls it.
     pub name: &'a str,
+    /// Whether the build has put a catcher around it.
+    pub is_caught: bool,
     /// Whether it is not `void`.
     pub returns_status: bool,
 }

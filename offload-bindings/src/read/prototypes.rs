@@ -60,8 +60,14 @@ pub(super) fn key(function: Cursor) -> String {
 
 /// Whether a prototype is that of `function`. Only its types tell a template from its overloads.
 pub(super) fn is_of(promise: &Promise, function: Cursor) -> bool {
-    promise.symbol == key(function)
-        && (function.node() != Node::FunctionTemplate || promise.prototype.types == types(function))
+    let has_its_types = || promise.prototype.types == types(function);
+    match key(function) {
+        key if key == promise.symbol => {
+            function.node() != Node::FunctionTemplate || has_its_types()
+        }
+        // A header that is read as C++ need not repeat `extern "C"`.
+        key => key == promise.name && function.node() == Node::Function && has_its_types(),
+    }
 }
 
 /// The result's type and each parameter's, spelt alike in C and C++.

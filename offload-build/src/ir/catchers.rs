@@ -52,13 +52,13 @@ tell:
   call void @__cxa_end_catch()
 ";
 
-/// `ir` with a catcher for each of `functions` that other files can call.
+/// `ir` with a catcher for `main`, and for each of `functions` that other files can call.
 pub(crate) fn add(ir: String, functions: &[Reach]) -> String {
-    if functions.is_empty() {
+    if functions.is_empty() && !contains(&ir, " @main(") {
         return ir;
     }
     let (all, mut added) = (symbols::all(&ir), String::new());
-    let is_wanted = |name: &str| functions.iter().any(|it| it.symbol == name);
+    let is_wanted = |name: &str| name == "main" || functions.iter().any(|it| it.symbol == name);
     for symbol in &all {
         if symbol.is_function && symbol.is_defined && !symbol.is_local() && is_wanted(&symbol.name)
         {
@@ -116,9 +116,16 @@ fn catcher(name: &str, definition: &str, may_throw: bool) -> Option<String> {
         ),
         false => ("", format!("  {assignment}call {call}\n")),
     };
-    let own = [&parameters[..], &["ptr %caught".to_owned()]]
-        .concat()
-        .join(", ");
+    // Rust gives `main` all three, whichever it declares.
+    let unused = ["i32 %count", "ptr %arguments", "ptr %variables"].map(String::from);
+    let unused = unused.get(parameters.len()..).filter(|_| name == "main");
+    let own = [
+        &parameters[..],
+        unused.unwrap_or_default(),
+        &["ptr %caught".to_owned()],
+    ]
+    .concat()
+    .join(", ");
     Some(format!(
         "\ndefine weak_odr {result} @\"{}{CATCHER}\"({own}) uwtable{personality} {{\n{body}  ret {ty}{value}\n}}\n",
         escape(name)

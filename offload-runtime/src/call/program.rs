@@ -1,9 +1,9 @@
 //! A call of a C program's `main`.
 
-use super::{Call, refuse};
+use super::{Call, Caught, refuse};
 use crate::{Device, Error, ErrorKind, Result};
 use offload_sys::loader::Library;
-use std::ffi::{CString, OsStr, c_char, c_int};
+use std::ffi::{CString, OsStr, c_char, c_int, c_void};
 use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::ptr;
@@ -22,7 +22,7 @@ pub fn run_main(
     library: &Library,
     name: &'static str,
     arguments: impl IntoIterator<Item: AsRef<OsStr>>,
-    main: impl FnOnce(c_int, Strings, Strings) -> c_int,
+    main: impl FnOnce(c_int, Strings, Strings, *mut Caught) -> c_int,
 ) -> Result<c_int> {
     let text = |argument: &OsStr| {
         CString::new(argument.as_bytes()).map_err(|_| {
@@ -38,13 +38,27 @@ pub fn run_main(
     let all = Vec::from_iter(all.chain([ptr::null_mut()])).leak();
     let _ = std::io::stdout().flush();
     // SAFETY: the wrapper's caller vouches that nothing else uses the C library's variables now.
-    call.run(|| unsafe {
+    call.run_catching(|caught| unsafe {
         // With 0, `getopt` forgets an earlier call's arguments.
         if optind != 1 {
             optind = 0;
         }
-        let status = main(count, all.as_mut_ptr(), environ);
+        let status = main(count, all.as_mut_ptr(), environ, caught);
+        flush_cout();
         libc::fflush(ptr::null_mut());
         status
     })
+}
+
+/// After `sync_with_stdio(false)`, `std::cout` has a buffer of its own.
+fn flush_cout() {
+    // SAFETY: these are libstdc++'s `cout` and `ostream::flush`. The stream is all zeros until some
+    // source that includes <iostream> has made it.
+    unsafe {
+        let [stream, flush] = [c"_ZSt4cout", c"_ZNSo5flushEv"]
+            .map(|name| libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()));
+        if !stream.is_null() && !flush.is_null() && stream.cast::<usize>().read() != 0 {
+            std::mem::transmute::<*mut c_void, unsafe extern "C" fn(*mut c_void)>(flush)(stream);
+        }
+    }
 }

@@ -43,12 +43,19 @@ impl Regions {
 
 /// Whether the process has mapped all of these addresses.
 pub(crate) fn exist(addresses: std::ops::Range<usize>) -> bool {
-    // SAFETY: the first only reads a constant, and the second only looks the addresses up.
-    unsafe {
-        let start = addresses.start & !(libc::sysconf(libc::_SC_PAGESIZE) as usize - 1);
-        let (start, bytes) = (ptr::without_provenance_mut(start), addresses.end - start);
-        libc::msync(start, bytes, libc::MS_ASYNC) == 0
-    }
+    let mut states = [0; 4096];
+    // SAFETY: it only reads a constant.
+    let page = unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as usize;
+    let step = page * states.len();
+    let mut starts = (addresses.start & !(page - 1)..addresses.end).step_by(step);
+    starts.all(|start| {
+        let (bytes, start) = (
+            step.min(addresses.end - start),
+            ptr::without_provenance_mut(start),
+        );
+        // SAFETY: it only looks the addresses up, and there is a state for each page.
+        unsafe { libc::mincore(start, bytes, states.as_mut_ptr()) == 0 }
+    })
 }
 
 /// New addresses with no memory behind them.

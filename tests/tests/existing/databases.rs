@@ -8,11 +8,12 @@ const REGION: &str = "int NAME(void) {\n  int value = 0;\n#pragma omp target map
 /// Meson's, Bear's, and CMake's for GCC with a response file, in a file that Windows has saved.
 const DATABASE: &str = r#"[
 { "directory": "PACKAGE/build", "file": "../my src/a.c", "output": "a.p/a.o",
-  "command": "ccache cc -Ia.p -I../include -DNAME=first '-DVALUE=(BASE + 1)' -include base.h -O2 -Werror -MD -MQ a.o -MF a.d -o a.o -c '../my src/a.c'" },
+  "command": "ccache cc -Ia.p -I../include -DNAME=first '-DVALUE=(BASE + ONE)' -include base.h -include pch.h --coverage -O2 -Werror -MD -MQ a.o -MF a.d -o a.o -c '../my src/a.c'" },
+{ "directory": "PACKAGE/build", "file": "../pch/pch.h", "command": "cc -x c-header -o a.p/pch.h.gch -c ../pch/pch.h" },
 { "directory": "..", "file": "my src/a.c",
-  "arguments": ["clang", "-fopenmp", "-fopenmp-targets=nvptx64", "-Xopenmp-target", "-march=sm_60", "-DNAME=second", "-D", "VALUE=sizeof \"a b\"", "-c", "my src/a.c", "-lm"] },
+  "arguments": ["clang", "-fopenmp", "-fopenmp-targets=nvptx64", "-Xopenmp-target", "-march=sm_60", "-DNAME=second", "-D", "VALUE=sizeof \"a b\" * ONE", "-include-pch", "b.p/pch.h.pch", "-c", "my src/a.c", "-lm"] },
 { "directory": "PACKAGE/build", "file": "PACKAGE/my src/b.c",
-  "command": "/usr/bin/g++ @flags.rsp -fopenmp -foffload=nvptx-none -fconserve-stack -Wno-maybe-uninitialized -o b.o -c \"PACKAGE/my src/b.c\"" },
+  "command": "/usr/bin/g++ @flags.rsp -fopenmp -foffload=nvptx-none -fconserve-stack -ipo -Wno-maybe-uninitialized -o b.o -c \"PACKAGE/my src/b.c\"" },
 { "directory": "PACKAGE", "file": "tests/gone.f90", "command": "gfortran -c tests/gone.f90" }
 ]"#;
 
@@ -48,6 +49,7 @@ static PROJECT: LazyLock<(Project, Script)> = LazyLock::new(|| {
         .write("build/compile_commands.json", format!("\u{feff}{}", database.replace('\n', "\r\n")))
         .write("build/flags.rsp", "-DNAME=third\r\n\"-DVALUE=sizeof('c')\"\r\n")
         .write("include/base.h", "#define BASE 40\n")
+        .write("pch/pch.h", "#define ONE 1\n")
         .write("my src/a.c", REGION)
         .write("my src/b.c", cxx)
         .write("one.c", "int twice(int n) { return 2 * n; }\n")
@@ -62,7 +64,7 @@ static PROJECT: LazyLock<(Project, Script)> = LazyLock::new(|| {
 fn each_source_gets_its_own_flags_from_any_tool() {
     let project = &PROJECT.0;
     let build = project.build().ok().says(&[
-        "flags of the project's, so they are left out: -fconserve-stack\n",
+        "flags of the project's, so they are left out: -fconserve-stack -ipo\n",
         "functions with C++ linkage are left out of `sys`: `forgotten`",
     ]);
     assert_eq!(build.stderr.matches("warning: ").count(), 4, "{build}");
@@ -72,10 +74,13 @@ fn each_source_gets_its_own_flags_from_any_tool() {
 
     let path = project.dir().join("build/compile_commands.json");
     let database = std::fs::read_to_string(&path).unwrap();
-    std::fs::write(path, database.replace("BASE + 1", "BASE + 2")).unwrap();
+    std::fs::write(path, database.replace("BASE + ONE", "BASE + 2")).unwrap();
     assert_eq!(project.run(&[]).ok().stdout, "[42, 4, 1]\n");
     project.write("build/flags.rsp", "-DNAME=third -DVALUE=7");
     assert_eq!(project.run(&[]).ok().stdout, "[42, 4, 7]\n");
+    project.write("my src/meson.build", "");
+    let stale = "my src/meson.build is newer than build/compile_commands.json";
+    project.build().ok().says(&[stale]);
 }
 
 #[test]

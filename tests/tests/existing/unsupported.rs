@@ -71,7 +71,10 @@ fn each_error_has_the_line_the_cause_and_a_fix() {
         )
     };
     let errors = String::from_iter(cases.map(error));
-    assert!(!errors.contains("crashed"), "{errors}");
+    assert!(
+        !errors.contains("crashed") && !errors.contains("to reproduce"),
+        "{errors}"
+    );
     insta::assert_snapshot!(errors);
 }
 

@@ -13,6 +13,7 @@ fn marks_reach_across_files_and_no_failure_aborts() {
             "[package.metadata.offload.libs.k]
             files = ['kernels/*.cpp']
             marks = ['kernels/marks.hpp']
+            main-as = 'run'
             archs = ['sm_90', 'gfx90a', 'cpu']",
         )
         .build_script("offload_build::from_manifest();");
@@ -20,7 +21,7 @@ fn marks_reach_across_files_and_no_failure_aborts() {
     let build = run(build.args(["--", "-Cpanic=abort"])).ok();
     assert!(!build.stderr.contains("warning"), "{build}");
 
-    let start = "[11, 12] 12 42\nException\n";
+    let start = "its own buffer\n`run` failed: it threw: bad input\n[11, 12] 12 42\nException\n";
     let on_cpu = run(project.program().env("LIBOMPTARGET_INFO", "16")).ok();
     assert_eq!(
         on_cpu.stdout,

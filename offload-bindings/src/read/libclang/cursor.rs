@@ -153,6 +153,20 @@ impl<'u> Cursor<'u> {
         (is_integer && self.ty().is_const()).then_some(value)
     }
 
+    /// The value of a `const` variable that is a float.
+    #[cfg(feature = "bindgen")]
+    pub(crate) fn float_value(self) -> Option<f64> {
+        const FLOAT: c_int = 2;
+        let result = ask!(self.definition().unwrap_or(self), Cursor_Evaluate());
+        if result.is_null() {
+            return None;
+        }
+        let is_float = call!(self.unit, EvalResult_getKind(result)) == FLOAT;
+        let value = is_float.then(|| call!(self.unit, EvalResult_getAsDouble(result)));
+        call!(self.unit, EvalResult_dispose(result));
+        value.filter(|_| self.ty().is_const())
+    }
+
     /// The template that this was instantiated from.
     pub(crate) fn template(self) -> Option<Self> {
         self.other(ask!(self, getSpecializedCursorTemplate()))

@@ -1,6 +1,8 @@
 //! The part of libclang's stable C interface that we call.
 
 #![allow(non_snake_case)]
+// Only headers need some of it.
+#![cfg_attr(not(feature = "bindgen"), allow(dead_code))]
 
 use std::ffi::{c_char, c_int, c_uint, c_ulong, c_void};
 use std::path::Path;
@@ -115,6 +117,7 @@ api! {
     EvalResult_isUnsignedInt(Handle) -> c_uint;
     EvalResult_getAsLongLong(Handle) -> i64;
     EvalResult_getAsUnsigned(Handle) -> u64;
+    EvalResult_getAsDouble(Handle) -> f64;
     EvalResult_dispose(Handle);
     getSpecializedCursorTemplate(Cursor) -> Cursor;
     Cursor_getNumArguments(Cursor) -> c_int;

@@ -24,7 +24,9 @@ const FAULTS: [Fault; 3] = [
             let operands = line
                 .split_once(" = alloca ")
                 .map(|it| syntax::operands(it.1));
-            operands.is_some_and(|all| all.get(1).is_some_and(|count| count.contains(" %")))
+            // The optimiser moves such a block to the stack.
+            contains(line, "@__kmpc_alloc_shared(i64 %")
+                || operands.is_some_and(|all| all.get(1).is_some_and(|count| count.contains(" %")))
         },
         cause: "has an array whose length is not a constant, which this LLVM cannot put on this GPU's stack",
         help: VARIABLE_ARRAY,

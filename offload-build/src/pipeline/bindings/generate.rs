@@ -131,6 +131,7 @@ fn main<'a>(name: &'a str, summaries: &[Summary]) -> Result<Main<'a>> {
     })?;
     Ok(Main {
         name,
+        is_caught: summary.compiled.has_catchers,
         returns_status: !summary.has_void_main,
     })
 }

@@ -45,27 +45,97 @@ fn users_text(preprocessed: &str) -> String {
     text
 }
 
-/// The names of the constants and types that the two texts declare differently, or from such ones.
+/// The names of the constants, types and `constexpr` functions that the two texts declare
+/// differently, or from such ones.
 fn unsettled<'t>(host: &'t str, device: &'t str) -> HashSet<&'t str> {
-    let declarations = |text: &'t str| {
-        let keywords = ["const", "constexpr", "enum", "typedef", "using"];
-        let declares = |it: &&str| words(it).any(|(word, _)| keywords.contains(&word));
-        HashSet::<&str>::from_iter(text.split(';').filter(declares))
-    };
-    let declared = |statement: &&'t str| {
-        let is_name = |after: &str| after.is_empty() || after.starts_with(['=', '[', '{', '(']);
-        words(statement).filter_map(move |(word, after)| is_name(after).then_some(word))
-    };
-    let (host, device) = (declarations(host), declarations(device));
-    let mut names = HashSet::from_iter(host.symmetric_difference(&device).flat_map(declared));
+    let [host, device] =
+        [host, device].map(|text| HashSet::from_iter(statements(text).chain(blocks(text))));
+    let differing = HashSet::<Declaration>::symmetric_difference(&host, &device);
+    let mut names = HashSet::from_iter(differing.flat_map(|it| it.names.clone()));
     loop {
-        let uses_one = |it: &&&str| words(it).any(|(word, _)| names.contains(word));
-        let more = HashSet::from_iter(device.iter().filter(uses_one).flat_map(declared));
+        let uses_one = |it: &&Declaration| words(it.text).any(|(word, _)| names.contains(word));
+        let more = HashSet::from_iter(
+            device
+                .iter()
+                .filter(uses_one)
+                .flat_map(|it| it.names.clone()),
+        );
         if more.is_subset(&names) {
             return names;
         }
         names.extend(more);
     }
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Declaration<'t> {
+    text: &'t str,
+    names: Vec<&'t str>,
+}
+
+fn has_any(text: &str, keywords: &[&str]) -> bool {
+    words(text).any(|(word, _)| keywords.contains(&word))
+}
+
+/// Those that end at the first `;`.
+fn statements(text: &str) -> impl Iterator<Item = Declaration<'_>> {
+    let keywords = ["const", "constexpr", "enum", "typedef", "using"];
+    let is_name = |after: &str| after.is_empty() || after.starts_with(['=', '[', '{', '(']);
+    let declaring = text.split(';').filter(move |it| has_any(it, &keywords));
+    declaring.map(move |text| Declaration {
+        text,
+        names: (words(text).filter_map(|(word, after)| is_name(after).then_some(word))).collect(),
+    })
+}
+
+/// The structs and the `constexpr` functions, each with all of its body.
+fn blocks(text: &str) -> impl Iterator<Item = Declaration<'_>> {
+    const RECORDS: [&str; 3] = ["struct", "class", "union"];
+    let (mut open, mut all, mut start) = (Vec::new(), Vec::new(), 0);
+    for (at, mark) in text.match_indices(['{', '}', ';']) {
+        if mark == "{" {
+            open.push(start..at);
+        } else if let Some(head) = (mark == "}").then(|| open.pop()).flatten() {
+            let (whole, head) = (&text[head.start..=at], &text[head]);
+            let is_function = head.contains('(');
+            let mut names = Vec::new();
+            if is_function && has_any(head, &["constexpr", "consteval"]) {
+                names.extend(
+                    words(head)
+                        .filter(|it| it.1.starts_with('('))
+                        .map(|it| it.0),
+                );
+            }
+            if has_any(head, &RECORDS) && !head.trim_end().ends_with(')') {
+                // A typedef's name, or a variable's, follows the body.
+                let tail = text[at + 1..]
+                    .split([';', '='])
+                    .next()
+                    .filter(|it| !it.contains('{'));
+                let own = words(head)
+                    .chain(words(tail.unwrap_or_default()))
+                    .map(|it| it.0);
+                let is_keyword = |it: &&str| {
+                    RECORDS.contains(it)
+                        || [
+                            "const",
+                            "constexpr",
+                            "static",
+                            "typedef",
+                            "template",
+                            "typename",
+                            "public",
+                            "int",
+                        ]
+                        .contains(it)
+                };
+                names.extend(own.filter(|it| !is_keyword(it)));
+            }
+            all.extend((!names.is_empty()).then_some(Declaration { text: whole, names }));
+        }
+        start = at + 1;
+    }
+    all.into_iter()
 }
 
 /// Each identifier, and the text after it.
@@ -89,5 +159,22 @@ mod tests {
         };
         let [host, device] = [1, 32].map(text);
         assert_eq!(super::unsettled(&host, &device), ["lanes", "both"].into());
+    }
+
+    #[test]
+    fn a_difference_inside_a_struct_or_a_function_counts() {
+        let text = |more| {
+            format!(
+                "typedef struct {{ int a; {more} int b; }} row; const row table[] = {{ {{ 1 }} }}; \
+                 constexpr int f() {{ int n = 1; {more} return n; }} constexpr int width = f(); \
+                 void g() {{ int n; {more} }} const int one = 1;"
+            )
+        };
+        let [host, device] = ["int c;", "long c;"].map(text);
+        let names = super::unsettled(&host, &device);
+        assert_eq!(
+            ["table", "width", "one"].map(|it| names.contains(it)),
+            [true, true, false]
+        );
     }
 }

@@ -403,12 +403,11 @@ impl CompileForHost {
         };
         job.store(&self.summary, &summary)?;
         job.store_words(&self.files_read, &files)?;
-        let caught = if self.front_end.is_cxx {
-            &summary.compiled.reaches[..]
-        } else {
-            &[]
-        };
-        job.write(&self.ir, catchers::add(for_libomp(ir), caught))
+        let mut ir = for_libomp(ir);
+        if summary.compiled.has_catchers {
+            ir = catchers::add(ir, &summary.compiled.reaches);
+        }
+        job.write(&self.ir, ir)
     }
 }
 

@@ -24,7 +24,7 @@ const WITH_PATH: [&str; 9] = [
 /// start, and one that ends in `+` takes the next word too.
 const REPLACED: [&str; 6] = [
     // What is written, and where.
-    "-c -S -E -M* -MF+ -MT+ -MQ+ -MJ+ -Wp,-M* -save-temps* --save-temps* -pipe --serialize-diagnostics+ -fdeps-* -fmodule-mapper=* -fmodules-ts -include-pch+",
+    "-c -S -E -M* -MF+ -MT+ -MQ+ -MJ+ -Wp,-M* -save-temps* --save-temps* -pipe --serialize-diagnostics+ -fdeps-* -fmodule-mapper=* -fmodules-ts --coverage -coverage -fprofile-arcs -ftest-coverage -fprofile-generate*",
     // The link.
     "-l* -L* -l+ -L+ -Wl,* -Xlinker+ -shared -static* -pie -no-pie -rdynamic -fuse-ld=* -fuse-linker-plugin -fno-fat-lto-objects",
     // The host.
@@ -44,6 +44,8 @@ pub(super) struct Command {
     pub(super) is_for_a_source: bool,
     /// The files of flags that it names.
     pub(super) files: Vec<PathBuf>,
+    /// The file name of each header that it takes precompiled.
+    precompiled: Vec<String>,
     /// What `-x` says.
     language: Option<String>,
     /// Such a compiler takes a `.c` for C++.
@@ -74,6 +76,11 @@ impl Command {
                 }
             } else if let Some(count) = replaced(&word) {
                 words.drain(..count.min(words.len()));
+            } else if let Some(file) = value("-include-pch") {
+                let name = Path::new(&file).file_stem().unwrap_or_default();
+                command
+                    .precompiled
+                    .push(name.to_string_lossy().into_owned());
             } else if let Some(output) = value("-o") {
                 command.output = Some(output.into());
             } else if word == "-x" || word.starts_with("-xc") {
@@ -120,6 +127,18 @@ impl Command {
             "-I" => self.flags.push(Arg::option(option, path)),
             "--sysroot" | "--sysroot=" => self.flags.push(Arg::option("--sysroot=", path)),
             _ => self.flags.extend([option.into(), path]),
+        }
+        Ok(())
+    }
+
+    /// Meson names a precompiled header only by what it compiles that to. `header` is the source.
+    pub(super) fn include_itself(&mut self, header: &Path, places: &Places) -> Result<()> {
+        let name = header.file_name().unwrap_or_default().to_string_lossy();
+        let mut pairs = self.flags.windows(2);
+        if let Some(at) = pairs.position(|it| *it[0] == *"-include" && *it[1] == *name) {
+            self.flags[at + 1] = places.argument(header)?;
+        } else if self.precompiled.iter().any(|it| *it == name) {
+            (self.flags).splice(..0, ["-include".into(), places.argument(header)?]);
         }
         Ok(())
     }

@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 /// How the flags start that any compiler has, or that clang can be told to overlook.
-const USUAL: [&str; 8] = ["-I", "-i", "-D", "-U", "-W", "-O", "-std=", "--sysroot="];
+const USUAL: [&str; 7] = ["-I", "-D", "-U", "-W", "-O", "-std=", "--sysroot="];
 
 /// Takes them out of the sources' flags, and returns a warning if there were any.
 pub(super) fn remove(sources: &mut [ProjectSource], context: &Context) -> Option<String> {

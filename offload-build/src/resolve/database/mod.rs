@@ -59,18 +59,37 @@ pub(super) fn read(all: &[CompileCommands], context: &Context) -> Result<Databas
         }
         let entries = filter::apply(database, entries(&shown, context)?, package)
             .map_err(|error| error.context(shown.display()))?;
+        let mut described_by = BTreeSet::new();
         for entry in entries {
             let build_files = entry.path.ancestors().skip(1);
             let build_files = build_files.flat_map(|dir| BUILD_FILES.map(|name| dir.join(name)));
-            (databases.files).extend(build_files.filter(|file| file.is_file()));
+            described_by.extend(build_files.filter(|file| file.is_file()));
             databases.files.extend(entry.command.files.iter().cloned());
             databases.sources.push(entry.into_source(package)?);
         }
+        databases
+            .warnings
+            .extend(staleness(&shown, &described_by, package));
+        databases.files.extend(described_by);
         databases.files.insert(package.join(shown));
     }
     let unknown = foreign::remove(&mut databases.sources, context);
     databases.warnings.extend(unknown);
     Ok(databases)
+}
+
+/// A warning if one of `build_files` has changed since the database was made.
+fn staleness(database: &Path, build_files: &BTreeSet<PathBuf>, package: &Path) -> Option<String> {
+    let modified = |path: &Path| path.metadata().and_then(|it| it.modified()).ok();
+    let made = modified(&package.join(database))?;
+    // CMake may write a Makefile after the database.
+    let is_later = |it: &&PathBuf| !it.ends_with("Makefile") && modified(it) > Some(made);
+    let newer = build_files.iter().rfind(is_later)?;
+    Some(format!(
+        "{} is newer than {}, whose sources and flags may be out of date\nhelp: configure the project again",
+        newer.strip_prefix(package).unwrap_or(newer).display(),
+        database.display()
+    ))
 }
 
 fn entries(shown: &Path, context: &Context) -> Result<Vec<Entry>> {
@@ -99,7 +118,13 @@ fn entries(shown: &Path, context: &Context) -> Result<Vec<Entry>> {
         counted = start;
         let written = serde_json::from_str(item.get()).map_err(|error| malformed(line, error))?;
         let (place, folder) = (format!("{name}:{line}"), path.parent().unwrap_or(package));
-        entries.extend(Entry::new(written, place, folder, context)?);
+        entries.push(Entry::new(written, place, folder, context)?);
+    }
+    let others = Vec::from_iter(entries.extract_if(.., |it| !it.command.is_for_a_source));
+    for header in others.iter().filter(|it| it.path.is_file()) {
+        for entry in &mut entries {
+            (entry.command).include_itself(&header.path, &context.places)?;
+        }
     }
     if entries.is_empty() {
         return Err(Diagnostic::new(format!("{name}:1: it lists no source")).help(MAKE_ONE));
@@ -108,17 +133,12 @@ fn entries(shown: &Path, context: &Context) -> Result<Vec<Entry>> {
 }
 
 impl Entry {
-    /// `None` stands for a command that compiles no source, such as one for a precompiled header.
-    fn new(
-        written: Written,
-        place: String,
-        folder: &Path,
-        context: &Context,
-    ) -> Result<Option<Self>> {
+    fn new(written: Written, place: String, folder: &Path, context: &Context) -> Result<Self> {
         let refuse = |cause| Diagnostic::new(format!("{place}: {cause}")).help(MAKE_ONE);
         let words = match (written.arguments, written.command) {
             (Some(words), _) => words,
-            (None, Some(line)) => shlex::split(&line)
+            // CMake doubles a `$`, as it does for Make and Ninja.
+            (None, Some(line)) => shlex::split(&line.replace("\\$$", "\\$"))
                 .ok_or_else(|| refuse("the command has a quote that is not closed"))?,
             (None, None) => Vec::new(),
         };
@@ -130,11 +150,11 @@ impl Entry {
             .map_err(|error| error.context(&place))?;
         command.output = written.output.or(command.output);
         let path = within(&directory, &written.file);
-        Ok(command.is_for_a_source.then_some(Self {
+        Ok(Self {
             place,
             path,
             command,
-        }))
+        })
     }
 
     fn into_source(self, package: &Path) -> Result<ProjectSource> {

@@ -21,8 +21,4 @@ fn type_that_the_template_lacks(device: &Device) {
     let _ = kernels::scale(device, 2_i32, &mut [1]);
 }
 
-#[derive(Clone, Copy)]
-struct Own;
-impl kernels::algebra::r#type::SizeFor for Own {}
-
 fn main() {}

@@ -21,6 +21,8 @@ CHECKS(strings) {
   EXPECT(strstr(a, "lo w") == a + 3 && !strstr(a, "worlds") && memchr(a, 'w', five + 2) == a + 6);
   EXPECT(__builtin___memcpy_chk(b, a + 6, five, five) == b && b[4] == 'd');
   EXPECT(toupper(a[five - 5]) == 'H' && isspace(a[five]) && !isdigit(a[five - 1]));
+  EXPECT(isxdigit(a[five - 4]) && !ispunct(a[five]) && isprint(a[five]) && !isgraph(a[five]) && iscntrl(five));
+  EXPECT(strspn(a, "leh") == 4 && strcspn(a, "w ") == 5 && strpbrk(a, "dw") == a + 6 && !strpbrk(a, "z"));
   return line;
 }
 

@@ -107,6 +107,8 @@ OF_COMPLEX(COMPLEX, cacosh) {
 OF_COMPLEX(COMPLEX, catanh) {
   REAL x = F(fabs)(RE(z)), y = IM(z);
   REAL real = F(log1p)(4 * x / ((1 - x) * (1 - x) + y * y)) / 4;
+  // There the square of a small `y` would vanish.
+  if (x == 1) real = (F(log)(F(hypot)(2, y)) - F(log)(F(fabs)(y))) / 2;
   return MAKE(F(copysign)(real, RE(z)), F(atan2)(2 * y, (1 - x) * (1 + x) - y * y) / 2);
 }
 

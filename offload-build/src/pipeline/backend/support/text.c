@@ -59,6 +59,23 @@ DEFINE(const void *, strstr, const uint8_t *text, const void *part) {
   return text;
 }
 
+DEFINE(size_t, strspn, const char *text, const char *taken) {
+  size_t length = 0;
+  while (text[length] && own_strchr(taken, text[length])) length++;
+  return length;
+}
+
+DEFINE(size_t, strcspn, const char *text, const char *ends) {
+  size_t length = 0;
+  while (!own_strchr(ends, text[length])) length++;
+  return length;
+}
+
+DEFINE(const char *, strpbrk, const char *text, const char *wanted) {
+  text += own_strcspn(text, wanted);
+  return *text ? text : NULL;
+}
+
 // The forms of `_FORTIFY_SOURCE`, which imported code may call. `room` is the size of `to`.
 #define FITS(size, call) { return (size) > room ? own___chk_fail(), NULL : call; }
 DEFINE(void *, __memcpy_chk, void *to, void *from, size_t n, size_t room) FITS(n, own_memcpy(to, from, n))
@@ -79,6 +96,12 @@ DEFINE(int, islower, int c) { return c >= 'a' && c <= 'z'; }
 DEFINE(int, isspace, int c) { return c == ' ' || (c >= '\t' && c <= '\r'); }
 DEFINE(int, isalpha, int c) { return own_isupper(c) || own_islower(c); }
 DEFINE(int, isalnum, int c) { return own_isalpha(c) || own_isdigit(c); }
+DEFINE(int, isblank, int c) { return c == ' ' || c == '\t'; }
+DEFINE(int, iscntrl, int c) { return (c >= 0 && c < ' ') || c == 127; }
+DEFINE(int, isprint, int c) { return c >= ' ' && c < 127; }
+DEFINE(int, isgraph, int c) { return c > ' ' && c < 127; }
+DEFINE(int, ispunct, int c) { return own_isgraph(c) && !own_isalnum(c); }
+DEFINE(int, isxdigit, int c) { return own_isdigit(c) || (c >= 'a' && c <= 'f') || (c >= 'A' && c <= 'F'); }
 DEFINE(int, toupper, int c) { return own_islower(c) ? c - 'a' + 'A' : c; }
 DEFINE(int, tolower, int c) { return own_isupper(c) ? c - 'A' + 'a' : c; }
 

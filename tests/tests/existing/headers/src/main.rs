@@ -9,6 +9,8 @@ fn main() -> offload_runtime::Result<()> {
     assert_eq!((sys::CELLS, sys::STEP, sys::TITLE), (16_u32, 0.25, b"grid\0"));
     assert_eq!((sys::ALL_BITS, sys::WORD_BYTES, sys::NO_CELL), (u32::MAX, 4, -1));
     assert_eq!((sys::GRAVITY, sys::most_rounds), (9.5_f32, 1 << 40));
+    assert_eq!((sys::THIRD, sys::TOLERANCE, sys::HUGE_STEP), (1.0 / 3.0, 1e-9, f64::INFINITY));
+    assert_eq!((sys::depth, sys::tuning_depth, sys::is_tuned, sys::LETTER), (64, 1, true, b'a'));
     assert_eq!(sys::unused_by_sources::default().count, 0);
     let options = sys::options { scale: sys::GRAVITY, edge: sys::CLOSED };
     assert_eq!(unsafe { (sys::edge_of(&options), sys::atoi(c"12".as_ptr())) }, (5, 12));

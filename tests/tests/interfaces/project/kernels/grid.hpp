@@ -8,4 +8,4 @@ struct Grid {
 
 template <class T> void shift(int n, T by, T *values);
 
-float brighten(Grid *grid);
+extern "C" float brighten(Grid *grid);

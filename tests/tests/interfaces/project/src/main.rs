@@ -6,6 +6,8 @@ mod k {
 
 fn main() -> Result<()> {
     let device = Device::best()?;
+    let error = unsafe { k::run(&device, ["unused"]) }.unwrap_err();
+    println!("{}", error.to_string().lines().next().unwrap());
     let (mut numbers, mut cells) = ([1, 2], device.upload(&[1.0; 6])?);
     k::shift(&device, 10, &mut numbers)?;
     let mut grid = k::Grid { width: 2, height: 3, cells: &mut cells };
