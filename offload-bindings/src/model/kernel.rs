@@ -38,7 +38,7 @@ impl Limit {
     /// The values that an error shows.
     pub(crate) fn bounds(&self) -> impl Iterator<Item = &Bound> {
         let columns = match &self.rule {
-            Rule::WholeRows { columns, .. } => Some(columns),
+            Rule::WholeRows { columns, .. } => Some(&**columns),
             _ => None,
         };
         [&self.value].into_iter().chain(columns)
@@ -63,7 +63,10 @@ pub(crate) enum Rule {
     /// It counts elements of this many bytes.
     Size(u64),
     /// It is how much of each of `rows` rows to update, and clang takes it to be all `columns`.
-    WholeRows { rows: Bound, columns: Bound },
+    WholeRows {
+        rows: Box<Bound>,
+        columns: Box<Bound>,
+    },
 }
 
 #[derive(Deserialize, Serialize)]

@@ -287,7 +287,10 @@ fn limit_columns(item: &Item, row: Type, around: Surroundings, limits: &mut Vec<
             && let Some(is_reached) = around.reach.exactly_if(item.directive.line.start)
         {
             Limit {
-                rule: Rule::WholeRows { rows, columns },
+                rule: Rule::WholeRows {
+                    rows: rows.into(),
+                    columns: columns.into(),
+                },
                 text: item.text(body).to_owned(),
                 value,
                 is_reached,

@@ -13,13 +13,11 @@ pub struct Caught {
 impl Caught {
     pub(super) fn new() -> Self {
         unsafe extern "C" fn report(caught: &mut Caught, text: *const c_char) {
-            let message = match text.is_null() {
-                true => "it threw something other than a `std::exception`".to_owned(),
-                // SAFETY: the exception lives until the catcher has reported it.
-                false => format!(
-                    "it threw: {}",
-                    unsafe { CStr::from_ptr(text) }.to_string_lossy()
-                ),
+            // SAFETY: the exception lives until the catcher has reported it.
+            let text = (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) });
+            let message = match text {
+                None => "it threw something other than a `std::exception`".to_owned(),
+                Some(text) => format!("it threw: {}", text.to_string_lossy()),
             };
             let help = "pass arguments that the function takes, or catch the exception in C++";
             caught.error = Some(Error::new(ErrorKind::Exception, message, help));

@@ -1,7 +1,8 @@
 //! Lets a region follow the pointers of a struct, whatever clauses the code has for them.
 //!
 //! The wrapper's own struct is a [`Record`]. One that C has copied, as for a parameter by value, is
-//! recognised on the stack by its pointers, and the runtime is told to attach those.
+//! recognised on the stack by its pointers. It is a record too for one region, unless a clause makes
+//! the runtime map it, which is then told to attach those pointers.
 
 use super::claim::is_dangling;
 use super::extents::{self, Extents};
@@ -27,6 +28,7 @@ pub(super) fn amend(
             changes: Vec::new(),
             reached: Vec::new(),
             private_copies: Vec::new(),
+            copies: Vec::new(),
         };
         for position in 0..sections.len() {
             if let Err(error) = links.item(sections, position) {
@@ -39,6 +41,7 @@ pub(super) fn amend(
             changes,
             reached,
             private_copies,
+            copies,
             ..
         } = links;
         if changes.is_empty() && reached.is_empty() {
@@ -48,7 +51,8 @@ pub(super) fn amend(
             let _kept_until_now = &private_copies;
             let is_written =
                 |it: &&Record| it.is_writable && reached.contains(&it.addresses().start);
-            let mut written = call.records.iter().filter(is_written);
+            let mut written = (call.records.iter().filter(is_written))
+                .chain(copies.iter().filter(|it| it.is_writable));
             (written.try_for_each(|it| it.fetch(&call.device))).map_err(|it| it.to_problem())
         });
         return Ok(Some(Amendment { changes, finish }));
@@ -65,6 +69,8 @@ struct Links<'a> {
     /// The start of each record and array that the region can get to.
     reached: Vec<usize>,
     private_copies: Vec<Vec<u8>>,
+    /// The records that are for this region alone.
+    copies: Vec<Record>,
 }
 
 impl<'a> Links<'a> {
@@ -86,6 +92,14 @@ impl<'a> Links<'a> {
         }
         let has_members =
             || (sections.iter()).any(|it| it.map_type & MEMBER == member_of(position));
+        let is_plain_argument = has(KERNEL_ARGUMENT) && has(TO) && section.base == section.begin;
+        if is_plain_argument
+            && let Some(record) = self.record_like(&section)
+            && !has_members()
+            && !self.is_present(section.begin)
+        {
+            return self.carry(record.for_copy(section.begin, has(FROM)), section, position);
+        }
         let is_part = section.size == 0 || section.base != section.begin || has_members();
         let mut whole = section;
         if let Some(copy) = is_part.then(|| self.copy_around(&section)).flatten() {
@@ -117,16 +131,35 @@ impl<'a> Links<'a> {
             && section.map_type & (KERNEL_ARGUMENT | POINTEE) == KERNEL_ARGUMENT;
         let address = self.translate(section.begin, !is_bare_pointer)?;
         if is_bare_pointer {
-            let literal = Section {
-                base: address,
-                begin: address,
-                size: WORD as i64,
-                map_type: KERNEL_ARGUMENT | LITERAL,
-                ..section
-            };
-            self.changes.push(Change::Replace(position, literal));
+            self.pass_address(address, section, position);
         }
         Ok(())
+    }
+
+    /// Takes a copy to the device in place of the runtime, whose attachments are slower.
+    fn carry(&mut self, copy: Record, section: Section, position: usize) -> Result<()> {
+        let address = copy.place(&self.call.device, false)?;
+        self.send(&copy)?;
+        self.pass_address(address, section, position);
+        self.copies.push(copy);
+        Ok(())
+    }
+
+    fn pass_address(&mut self, address: usize, section: Section, position: usize) {
+        let literal = Section {
+            base: address,
+            begin: address,
+            size: WORD as i64,
+            map_type: KERNEL_ARGUMENT | LITERAL,
+            ..section
+        };
+        self.changes.push(Change::Replace(position, literal));
+    }
+
+    fn send(&mut self, record: &Record) -> Result<()> {
+        let targets = record.targets().map(|it| self.translate(it, false));
+        let targets = targets.collect::<Result<Vec<_>>>()?;
+        record.send(&self.call.device, &targets)
     }
 
     /// The runtime copies a `firstprivate` value as it is, so it gets one that is translated.
@@ -166,8 +199,7 @@ impl<'a> Links<'a> {
                 record.place(&call.device, is_named)?,
             );
             if self.is_new(start) {
-                let targets = record.targets().map(|it| self.translate(it, false));
-                record.send(&call.device, &targets.collect::<Result<Vec<_>>>()?)?;
+                self.send(record)?;
             }
             return Ok(on_device + (pointer - start));
         }
@@ -213,6 +245,17 @@ impl<'a> Links<'a> {
             && record.targets().any(|it| !is_dangling(it))
     }
 
+    /// The record that a section is a whole copy of.
+    fn record_like(&self, section: &Section) -> Option<&'a Record> {
+        let is_like =
+            |it: &&Record| it.bytes as i64 == section.size && self.is_copy_of(it, section.begin);
+        self.call.records.iter().find(is_like)
+    }
+
+    fn is_present(&self, address: usize) -> bool {
+        raw::is_present(&self.call.device, std::ptr::without_provenance(address))
+    }
+
     /// The copy of a record that a section is a part of, unless the runtime has mapped another part.
     fn copy_around(&self, section: &Section) -> Option<Range<usize>> {
         let (part, base) = (addresses(section), section.base - section.base % WORD);
@@ -225,8 +268,7 @@ impl<'a> Links<'a> {
         let copy = copies
             .filter(|copy| copy.start <= part.start && part.end <= copy.end)
             .max_by_key(Range::len)?;
-        let is_present = |at| raw::is_present(&self.call.device, std::ptr::without_provenance(at));
-        let mut words = copy.clone().step_by(WORD).map(is_present);
+        let mut words = copy.clone().step_by(WORD).map(|at| self.is_present(at));
         let first = words.next()?;
         words.all(|it| it == first).then_some(copy)
     }
@@ -237,8 +279,7 @@ impl<'a> Links<'a> {
             return Vec::new();
         }
         let Range { start, end } = addresses(section);
-        let is_whole = |it: &&Record| it.bytes == end - start && self.is_copy_of(it, start);
-        let known = self.call.records.iter().find(is_whole);
+        let known = self.record_like(section);
         // A number beside its padding may look like an address inside an array, but hardly like its start.
         let is_pointer = |(address, value): &(usize, usize)| {
             self.call.leads_to(*value).is_some_and(|first| {

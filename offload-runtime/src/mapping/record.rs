@@ -3,7 +3,7 @@
 //! The two are made equal before and after each region, whatever the clauses say, except that the
 //! copy holds the device's addresses.
 
-use crate::memory::raw::{self, Allocation, Association};
+use crate::memory::raw::{self, Allocation, Association, Pages};
 use crate::{Device, Result};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -29,9 +29,44 @@ unsafe impl Sync for Record {}
 struct Copy {
     // Fields drop in order.
     association: Option<Association>,
-    allocation: Option<Allocation>,
+    block: Option<Block>,
     /// What the device has.
     contents: Vec<u8>,
+}
+
+enum Block {
+    Device(Allocation),
+    /// A host-offload device can use it too, and four calls of the runtime take a fifth of a launch.
+    Host(Pages),
+}
+
+impl Block {
+    fn start(&self) -> *mut u8 {
+        match self {
+            Self::Device(allocation) => allocation.start(),
+            Self::Host(pages) => pages.start(),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// It is as large as `contents`, and nothing else uses it.
+    unsafe fn exchange(&self, device: &Device, contents: &mut [u8], is_sent: bool) -> Result<()> {
+        let (block, host) = ((Some(device), self.start()), (None, contents.as_mut_ptr()));
+        let (to, from) = if is_sent {
+            (block, host)
+        } else {
+            (host, block)
+        };
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self {
+                Self::Device(_) => raw::copy(to, from, contents.len())?,
+                Self::Host(_) => to.1.copy_from_nonoverlapping(from.1, contents.len()),
+            }
+        }
+        Ok(())
+    }
 }
 
 /// The bytes at an address, of which C may have left the padding unwritten.
@@ -67,6 +102,16 @@ impl Record {
         }
     }
 
+    /// For a copy of the struct that C has made at `start`, and that outlives the result.
+    pub(super) fn for_copy(&self, start: usize, is_writable: bool) -> Self {
+        Self {
+            start: std::ptr::with_exposed_provenance_mut(start),
+            is_writable,
+            copy: Mutex::default(),
+            ..*self
+        }
+    }
+
     pub(crate) fn addresses(&self) -> Range<usize> {
         self.start.addr()..self.start.addr() + self.bytes
     }
@@ -81,17 +126,23 @@ impl Record {
         self.copy.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
+    fn block(&self, device: &Device) -> Result<Block> {
+        match device.is_gpu() || device.sanitizer().is_some() {
+            true => Allocation::new(device, self.bytes, self.align).map(Block::Device),
+            // SAFETY: the struct is borrowed.
+            false => unsafe { Pages::copy_of(self.start, self.bytes, self.align) }.map(Block::Host),
+        }
+    }
+
     /// The copy's address. With `is_named`, the runtime finds it present from now on.
     pub(super) fn place(&self, device: &Device, is_named: bool) -> Result<usize> {
         let copy = &mut *self.copy();
-        let start = match &copy.allocation {
-            Some(allocation) => allocation.start(),
-            None => (copy.allocation)
-                .insert(Allocation::new(device, self.bytes, self.align)?)
-                .start(),
+        let start = match &copy.block {
+            Some(block) => block.start(),
+            None => copy.block.insert(self.block(device)?).start(),
         };
         if is_named && copy.association.is_none() {
-            // SAFETY: the struct is the wrapper's own, and the allocation outlives this.
+            // SAFETY: the struct is the wrapper's own, and the block outlives this.
             let association = unsafe { Association::new(device, self.start, start, self.bytes) };
             copy.association = Some(association?);
         }
@@ -106,12 +157,9 @@ impl Record {
         for (offset, target) in self.pointers.iter().zip(targets) {
             contents[*offset..][..WORD].copy_from_slice(&target.to_ne_bytes());
         }
-        if let Some(allocation) = &copy.allocation
-            && contents != copy.contents
-        {
-            let (to, from) = (allocation.start(), contents.as_mut_ptr());
+        if let Some(block) = copy.block.as_ref().filter(|_| contents != copy.contents) {
             // SAFETY: both are as large as the struct, and the lock is held.
-            unsafe { raw::copy((Some(device), to), (None, from), self.bytes)? };
+            unsafe { block.exchange(device, &mut contents, true)? };
             copy.contents = contents;
         }
         Ok(())
@@ -120,13 +168,12 @@ impl Record {
     /// Takes over what a region has written. Its pointers stay as they are.
     pub(super) fn fetch(&self, device: &Device) -> Result<()> {
         let copy = &mut *self.copy();
-        let Some(allocation) = &copy.allocation else {
+        let Some(block) = &copy.block else {
             return Ok(());
         };
         let mut contents = vec![0; self.bytes];
-        let (to, from) = (contents.as_mut_ptr(), allocation.start());
         // SAFETY: both are as large as the struct, and the lock is held.
-        unsafe { raw::copy((None, to), (Some(device), from), self.bytes)? };
+        unsafe { block.exchange(device, &mut contents, false)? };
         for (offset, (new, old)) in contents.iter().zip(&copy.contents).enumerate() {
             if new != old && !self.pointers.contains(&(offset - offset % WORD)) {
                 // SAFETY: the struct is borrowed mutably.
