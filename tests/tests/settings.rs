@@ -186,7 +186,7 @@ fn mistakes_are_errors_with_a_cause_and_a_fix() {
         .run(&project, "ordered.c", &[arch("sm_90")])
         .failed()
         .says(&[
-            "the region in `run` at line 3 has an operation",
+            "the region in `run` at line 3 in kernels/ordered.c has an operation",
             "help: use `relaxed` atomics",
         ]);
     // A toolkit that cannot be used is passed over, unless it was asked for by name.

@@ -3,6 +3,7 @@
 use offload_tests::{LLVMS, Outcome, Project, root, run};
 use std::fs;
 
+const LIBRARY: &str = "[package.metadata.offload.libs.k]\nfiles = [\"k/*.c*\"]";
 const FOLDER: &str = "tests/tests/sanitizer";
 const KINDS: [&str; 7] = [
     "unmapped",
@@ -73,6 +74,7 @@ fn project(folder: &str, cases: &[Case]) -> Project {
         }}"#
     );
     project
+        .manifest(LIBRARY)
         .build_script("offload_build::from_manifest();")
         .copy(format!("{FOLDER}/{folder}"), "k")
         .write("src/main.rs", main);
@@ -110,9 +112,7 @@ fn check(folder: &str) {
         ("22, without OMPT", project.portable(), "-g"),
     ] {
         let list = Vec::from_iter(flags.split(' '));
-        project.manifest(&format!(
-            "[package.metadata.offload.libs.k]\nfiles = [\"k/*.c*\"]\nflags = {list:?}"
-        ));
+        project.manifest(&format!("{LIBRARY}\nflags = {list:?}"));
         project.build().ok();
         for case in &cases {
             let outcome = run(project
