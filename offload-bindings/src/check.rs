@@ -13,6 +13,8 @@ use std::collections::HashMap;
 const LENGTHS: &str = "give each of its pointers an OFFLOAD_LEN, or make it a handle with OFFLOAD_NEW (see docs/interfaces.md)";
 pub(crate) const ONE_STRUCT: &str =
     "pass one such struct at a time, or keep the array behind a handle, which OFFLOAD_NEW makes";
+pub(crate) const MAKE_EXTERNAL: &str =
+    "remove `static` and `inline`, and take it out of any unnamed namespace";
 pub(crate) const MARK_A_CALLER: &str =
     "mark a function outside the class that takes a pointer to the object, and calls this one";
 const ONE_VALUE: &str = "give each macro in it one value on both sides, with `define` or `flag`, or pass the value as a parameter";
@@ -79,11 +81,6 @@ pub(crate) fn not_made(name: &str, spelling: &str, layout: Layout) -> (String, S
     }
 }
 
-pub(crate) fn wrong_free(free: &str) -> Diagnostic {
-    Diagnostic::new(format!("`{free}` cannot free its object"))
-        .help("name a function in OFFLOAD_NEW whose one parameter is a pointer to the object")
-}
-
 /// Checks a field that is no pointer, of a struct whose pointers have lengths.
 pub(crate) fn field(name: &str, spelling: &str, layout: Layout, is_marked: bool) -> Result<()> {
     let (problem, help) = if is_marked {
@@ -117,12 +114,13 @@ pub(crate) fn followed(is_const: bool, flow: &Flow, own: Option<(Use, &Uses)>) -
     let discards_writes = flow.discards_writes || uses.is_some_and(|it| it.discards_writes);
     let needs_host = flow.host_use.is_some() || flow.escapes_on_host;
     let usage = match own {
-        _ if !needs_host && flow.is_device_address && !is_mapped => {
-            return (Use::DeviceAddress, Memory::Any);
+        _ if !needs_host && flow.is_device_address => return (Use::DeviceAddress, Memory::Any),
+        Some((Use::Host, _)) | None
+            if needs_host && !flow.reaches_device && (own.is_some() || !flow.escapes) =>
+        {
+            Use::Host
         }
-        Some((usage, _)) if needs_host || flow.is_device_address => usage,
-        None if needs_host && !flow.reaches_device && !flow.escapes => Use::Host,
-        None if needs_host || flow.is_device_address => Use::HostAndRegions,
+        _ if needs_host => Use::HostAndRegions,
         None if !flow.reaches_device => return (Use::Host, Memory::Any),
         _ if !is_mapped => Use::RegionsWithoutClause,
         _ if is_const || !discards_writes => Use::RegionsInPlace,

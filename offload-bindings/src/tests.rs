@@ -109,6 +109,7 @@ fn refuses_handles_structs_and_templates_that_cannot_be_checked() {
     let of_cxx = [
         "template <class T> OFFLOAD_SAFE void g(T) {}",
         "template <class T, int N> OFFLOAD_SAFE OFFLOAD_FOR(float) void g(T) {}",
+        "template <class T> static OFFLOAD_SAFE OFFLOAD_FOR(float) void g(T) {}",
         "struct s { OFFLOAD_SAFE void g(); };",
         "namespace { OFFLOAD_SAFE void g() {} }",
     ];
@@ -142,6 +143,50 @@ fn refuses_bodies_that_cannot_be_checked() {
         "@target map(a[0:n])$; @target is_device_ptr(a)$;",
     ];
     insta::assert_snapshot!(report("k.c", bodies.map(kernel)));
+}
+
+#[test]
+fn only_a_pointer_that_the_host_cannot_follow_takes_device_memory() {
+    const PRELUDE: &str = "
+        float use(const float *p) { float x;\n#pragma omp target map(to: p[0:1], x)\n x = *p; return x; }
+        struct Own { float run(const float *p) { return use(p); } float write(const float *) { return 0; } };
+        struct Report { float use; };
+        struct Table { float (*use)(const float *); };
+        struct Base { virtual float act(const float *p) { return use(p); } };
+        template <class T> struct Split { static float go(const float *p) { return use(p); } };
+        template <class T> struct Split<T *> { static float go(const float *p) { return *p; } };
+        struct Pal { friend float greet(Pal, const float *p) { return *p; } };
+        float greet(int, const float *p) { return use(p); }
+        template <class F> float call(F use, const float *p) { return use(p); }
+        template <class A, class B> int pair() { return 1; }
+        float second(int, const float *p, const float *) { return *p; }
+        template <class T> T generic(const T *p) { return use(p); }
+        # 1 \"std\" 3
+        struct Stream { void write(const float *); };
+        # 1 \"k.cpp\"\n";
+    for (body, takes_any) in [
+        (
+            "if (!a || a == nullptr) return; use(a ? nullptr : nullptr); use(a);",
+            true,
+        ),
+        ("const float *b = a; generic(b);", true),
+        ("Own own; own.run(a);", true),
+        ("use(a); (void)sizeof(a[0]);", true),
+        ("const float *b = a ?: nullptr; use(b);", false),
+        ("Table table; table.use(a);", false),
+        ("Stream stream; stream.write(a);", false),
+        ("Base base; base.act(a);", false),
+        ("Split<int *>::go(a);", false),
+        ("greet(Pal{}, a);", false),
+        ("call(0, a);", false),
+        ("second(pair<int, int>(), a, nullptr);", false),
+    ] {
+        let source = format!(
+            "{PRELUDE} extern \"C\" OFFLOAD_SAFE void f(const float *a OFFLOAD_LEN(2)) {{ {body} }}"
+        );
+        let code = bind("k.cpp", &source).unwrap().code;
+        assert_eq!(!code.contains("HostInput"), takes_any, "{body}");
+    }
 }
 
 #[test]

@@ -12,7 +12,7 @@ const LAYERS: [(&str, &[&str]); 4] = [
 ];
 
 /// Generated code finds these through `super`.
-const IN_GENERATED_CODE: [&str; 2] = ["__offload", "sys"];
+const IN_GENERATED_CODE: [&str; 3] = ["__offload", "__wrappers", "sys"];
 
 /// The names at the crate's root that `code` reaches, from `depth` modules below that root.
 fn root_names(code: &str, depth: usize) -> Vec<&str> {

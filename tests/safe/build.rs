@@ -9,6 +9,7 @@ fn main() {
                 "kernels/shapes.c",
                 "kernels/clauses.c",
                 "kernels/classes.cpp",
+                "kernels/copies.cpp",
                 "kernels/handles.c",
                 "kernels/structs.c",
                 "kernels/templates.cpp",

@@ -124,7 +124,7 @@ pub(crate) fn module(options: &Options, interfaces: &[Interface]) -> Result<Stri
         // In a module of their own, the user's constants cannot clash with their parameters.
         let descriptor = format!("offload_library{symbol_suffix}");
         let items = format!(
-            "use super::__offload::{{self, Int, Use}};\nuse super::{{__wrappers as __root, sys}};\n\n\
+            "use super::__offload::{{self, Int, Use}};\nuse super::__wrappers as __root;\nuse super::sys;\n\n\
              const __IN_PLACE: bool = {in_place};\n__offload::library!(__library, {descriptor:?});\n{wrappers}"
         );
         wrappers = format!(

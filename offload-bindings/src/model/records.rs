@@ -1,6 +1,7 @@
 //! The two kinds of struct that hold pointers: one whose arrays Rust lends, and one that C keeps.
 
 use super::{Parameter, Role, Type};
+use offload_toolchain::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 /// What a struct is called. The instances of a template share all of it.
@@ -73,6 +74,13 @@ pub(crate) struct Constructor {
     pub free_symbol: Option<String>,
     /// Whether the source defines that symbol.
     pub has_free: bool,
+}
+
+impl Constructor {
+    pub(crate) fn wrong_free(free: &str) -> Diagnostic {
+        Diagnostic::new(format!("`{free}` cannot free its object"))
+            .help("name a function in OFFLOAD_NEW whose one parameter is a pointer to the object")
+    }
 }
 
 /// A mark for a member of a struct that is declared elsewhere.

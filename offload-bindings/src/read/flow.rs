@@ -5,23 +5,20 @@
 //! host needs the data, and what the clauses of other functions do with it.
 
 use super::body::Body;
-use super::calls::{name_before, starts_arguments};
+use super::calls::starts_arguments;
 use super::declarations::{is_declaration, statement_start};
 use super::directive::{Clause, Directive};
 use super::globals::Globals;
 use super::holder::{Holder, Selection};
-use super::lexer::is_word;
+use super::lexer::{Tokens, is_word};
 use super::libclang::{Cursor, Kind, Node, Type};
 use super::usage::{copies_back, is_based_on};
-use super::view::target;
 use crate::model::Flow;
 use std::collections::HashSet;
 use std::ops::Range;
 
 const TESTS: [&str; 9] = ["==", "!=", "<", ">", "<=", ">=", "&&", "||", "!"];
 const ENDS: [&str; 5] = [",", ";", ")", "]", "}"];
-/// They read or write bytes, and assume nothing of them.
-const ON_BYTES: [&str; 4] = ["memcpy", "memmove", "memcmp", "memset"];
 
 /// What an expression is to the argument's data.
 #[derive(Clone, Copy)]
@@ -39,20 +36,20 @@ pub(super) enum Handle<'u> {
 pub(super) struct Site<'b> {
     pub body: &'b Body,
     /// The function that it is in.
-    function: usize,
-    on_device: bool,
-    returns_reference: bool,
+    pub function: usize,
+    pub on_device: bool,
+    pub returns_reference: bool,
 }
 
 pub(super) struct Follower<'a, 'u> {
     /// For a struct's pointer, the fields on the way to it.
     pub route: &'a [Cursor<'u>],
     pub globals: &'a Globals<'u>,
-    is_const: bool,
+    pub is_const: bool,
     /// Each function, name and side that has been followed, and how far along the route.
-    seen: HashSet<(usize, String, bool, Option<usize>)>,
+    pub seen: HashSet<(usize, String, bool, Option<usize>)>,
     has_plain_regions: Option<bool>,
-    flow: Flow,
+    pub flow: Flow,
 }
 
 /// What becomes of a parameter, or of the pointer that `route` leads to from it.
@@ -89,8 +86,13 @@ pub(super) fn of<'u>(
     follower.flow
 }
 
+/// Whether a `?` is at `at`, and what comes before it is not also the result, as in `a ?: b`.
+pub(super) fn is_condition(tokens: &Tokens, at: usize) -> bool {
+    tokens.at(at) == "?" && tokens.at(at + 1) != ":"
+}
+
 impl Handle<'_> {
-    fn depth(self) -> Option<usize> {
+    pub(super) fn depth(self) -> Option<usize> {
         match self {
             Self::Holder(holder) => Some(holder.depth),
             _ => None,
@@ -100,7 +102,7 @@ impl Handle<'_> {
 
 impl<'u> Follower<'_, 'u> {
     /// Follows every variable of this name, which is the safe way to be wrong about scopes.
-    fn variable(&mut self, site: Site, name: &str, handle: Handle<'u>) {
+    pub(super) fn variable(&mut self, site: Site, name: &str, handle: Handle<'u>) {
         let (body, tokens) = (site.body, &site.body.tokens);
         let key = (
             site.function,
@@ -128,14 +130,16 @@ impl<'u> Follower<'_, 'u> {
                 },
                 _ => (at..at + 1, Some(handle)),
             };
-            self.flow.reaches_device |= on_device;
+            // A lambda's text does not show where it runs.
+            self.flow.reaches_device |= on_device || body.jumps;
             if !site.on_device && body.may_run_on_host(at) {
                 self.need_host(body, at);
             }
             if let Some((directive, clause)) = body.any_clause_at(at) {
                 self.flow.is_said_aligned |= clause.name == "aligned";
                 let items = tokens.list(clause.arguments.clone());
-                if let Some(item) = items.iter().find(|item| is_based_on(tokens, item, at)) {
+                let item = items.iter().find(|item| is_based_on(tokens, item, at));
+                if let Some(item) = item.filter(|_| handle.is_some()) {
                     if !on_device && let Some(Handle::Pointer(_) | Handle::Place(_)) = handle {
                         let is_bare = !tokens.has(span.end..item.end, &["[", "->", "."])
                             && !tokens.has(item.start..span.start, &["*"]);
@@ -161,7 +165,7 @@ impl<'u> Follower<'_, 'u> {
         }
     }
 
-    fn need_host(&mut self, body: &Body, at: usize) {
+    pub(super) fn need_host(&mut self, body: &Body, at: usize) {
         (self.flow.host_use).get_or_insert_with(|| body.excerpt(at));
     }
 
@@ -189,7 +193,7 @@ impl<'u> Follower<'_, 'u> {
         self.flow.reaches_device = true;
     }
 
-    fn escape(&mut self, on_device: bool) {
+    pub(super) fn escape(&mut self, on_device: bool) {
         self.flow.escapes = true;
         self.flow.escapes_on_host |= !on_device;
     }
@@ -256,7 +260,9 @@ impl<'u> Follower<'_, 'u> {
                     (span.start..end.unwrap_or(tokens.len()), handle)
                 }
                 (Pointer(_), _, _)
-                    if TESTS.contains(&before) || TESTS.contains(&after) || after == "?" =>
+                    if TESTS.contains(&before)
+                        || TESTS.contains(&after)
+                        || is_condition(tokens, span.end) =>
                 {
                     return true;
                 }
@@ -299,7 +305,7 @@ impl<'u> Follower<'_, 'u> {
     }
 
     /// `ty` is the text of the type that the expression is cast to, and `span` that of the result.
-    fn is_harmless_cast(
+    pub(super) fn is_harmless_cast(
         &mut self,
         site: Site,
         [ty, span]: [Range<usize>; 2],
@@ -364,136 +370,6 @@ impl<'u> Follower<'_, 'u> {
             return false;
         }
         self.variable(site, tokens.at(at), handle);
-        true
-    }
-
-    /// The expression at `at` is an item of a list in brackets.
-    pub(super) fn is_passed_on(
-        &mut self,
-        site: Site,
-        at: usize,
-        handle: Handle<'u>,
-        whole: Site,
-    ) -> bool {
-        let (tokens, is_place) = (&site.body.tokens, matches!(handle, Handle::Place(_)));
-        let Some(open) = tokens
-            .opener(at)
-            .filter(|open| tokens.at(*open) == "(" && starts_arguments(tokens, *open))
-        else {
-            return is_place;
-        };
-        let callee = name_before(tokens, open);
-        let name = tokens.at(callee);
-        if handle.depth().is_some() && (name.ends_with("_cast") || ON_BYTES.contains(&name)) {
-            return tokens.text(callee..open) == "static_cast<bool>";
-        }
-        if name.ends_with("_cast") {
-            let cast = [callee + 2..open - 1, callee..tokens.skip(open)];
-            return self.is_harmless_cast(site, cast, handle, whole);
-        }
-        let position = tokens.list(open + 1..at).len();
-        if ON_BYTES.contains(&name) {
-            if !site.on_device {
-                self.need_host(site.body, at);
-            }
-            return is_place || !self.is_const || position > 0 || name == "memcmp";
-        }
-        if !site.body.declarations(name).is_empty() {
-            return is_place;
-        }
-        let mut is_known = is_place;
-        for function in self.globals.find(name) {
-            let parameter = function.declared_parameters().get(position).copied();
-            let is_copied = !parameter.is_some_and(|it| it.ty().is(Kind::Reference));
-            if is_place && (is_copied || function.is_in_system_header()) {
-                continue;
-            }
-            if !self.enter(site, function, position, handle) {
-                // Copying a buffer for each function in another file would cost too much.
-                if !parameter.is_some_and(|it| it.ty().points_to_const()) {
-                    return false;
-                }
-                self.escape(site.on_device);
-            }
-            is_known = true;
-        }
-        is_known
-    }
-
-    /// Follows the parameter at `position` of a function. Returns whether its body is known.
-    fn enter(
-        &mut self,
-        site: Site,
-        function: Cursor<'u>,
-        position: usize,
-        handle: Handle<'u>,
-    ) -> bool {
-        let definition = function.definition().filter(|it| !it.is_in_system_header());
-        let Some(function) = definition.filter(|it| {
-            matches!(
-                it.node(),
-                Node::Function | Node::FunctionTemplate | Node::Method
-            )
-        }) else {
-            return false;
-        };
-        let Some(parameter) = function.declared_parameters().get(position).copied() else {
-            return false;
-        };
-        let (name, ty, identity) = (parameter.name(), parameter.ty(), function.identity());
-        // Another file may override the method, and a constructor may take the argument.
-        let is_converted = match handle {
-            Handle::Pointer(_) => {
-                let own = if ty.is(Kind::Reference) {
-                    ty.inner()
-                } else {
-                    ty
-                }
-                .canonical();
-                own.is(Kind::Record) || (!own.is(Kind::Pointer) && own.spelling().contains('<'))
-            }
-            Handle::Holder(holder) => {
-                !ty.is_dependent() && !self.names_holder(&target(ty).canonical().spelling(), holder)
-            }
-            Handle::Place(_) => false,
-        };
-        if is_converted || function.is_virtual() {
-            if handle.depth().is_some() {
-                return false;
-            } else if !site.on_device {
-                (self.flow.host_use).get_or_insert_with(|| format!("{}(..)", function.name()));
-            }
-        }
-        if self.is_const
-            && handle.depth().is_none()
-            && ty.is(Kind::Pointer)
-            && !self.globals.has_references()
-            && !ty.points_to_const()
-        {
-            return false;
-        }
-        if self
-            .seen
-            .contains(&(identity, name.clone(), site.on_device, handle.depth()))
-        {
-            return true;
-        }
-        let text = function.printed();
-        // The device may run another function in its place, or a vector form of it.
-        if ["declare variant", "declare simd", "align_value"]
-            .iter()
-            .any(|sign| text.contains(sign))
-        {
-            return false;
-        }
-        let returns_reference = function.ty().result().is(Kind::Reference);
-        let site = Site {
-            body: &Body::new(&text),
-            function: identity,
-            returns_reference,
-            ..site
-        };
-        self.variable(site, &name, handle);
         true
     }
 }

@@ -159,6 +159,7 @@ fn add<'u>(parent: Cursor<'u>, scope: &str, index: &mut Index<'u>) {
                 add(child, scope, index);
                 add(child, &inner(), index);
             }
+            Node::Friend => add(child, scope, index),
             Node::Scope | Node::Enum => add(child, &inner(), index),
             Node::Struct | Node::Union | Node::ClassTemplate if !child.is_in_system_header() => {
                 add(child, &inner(), index)

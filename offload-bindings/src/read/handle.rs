@@ -76,7 +76,7 @@ pub(super) fn constructor<'u>(
     let is_instance = function.template().is_some();
     match found {
         None if declared.is_empty() => {}
-        None => return Err(check::wrong_free(free)),
+        None => return Err(Constructor::wrong_free(free)),
         Some(it) if !is_instance && (!it.is_external() || it.is_inline()) => {
             let problem = format!("`{free}`, which frees its object, is `static` or `inline`");
             return refuse(problem, "make it an external function");

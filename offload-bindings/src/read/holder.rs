@@ -1,7 +1,7 @@
 //! Follows a struct until the code takes the one pointer of it that `flow` is asked about.
 
 use super::calls::starts_arguments;
-use super::flow::{Follower, Handle, Site};
+use super::flow::{Follower, Handle, Site, is_condition};
 use super::libclang::Kind;
 use super::view::target;
 use std::ops::Range;
@@ -98,7 +98,8 @@ impl<'u> Follower<'_, 'u> {
         match (tokens.before(span.start), tokens.at(span.end)) {
             ("(", ")") if is_keyword_call(tokens.before(span.start - 1)) => true,
             (before, after)
-                if holder.is_pointer && (is_test(before) || is_test(after) || after == "?") =>
+                if holder.is_pointer
+                    && (is_test(before) || is_test(after) || is_condition(tokens, span.end)) =>
             {
                 true
             }

@@ -14,6 +14,7 @@ mod expression;
 mod flow;
 mod functions;
 mod globals;
+mod handing_on;
 mod handle;
 #[cfg(feature = "bindgen")]
 pub(crate) mod header;
@@ -363,8 +364,7 @@ fn promise(function: Cursor, marks: &Marks) -> Result<Promise> {
     } else if is_template {
         templates::arguments(function, marks)?;
     } else if !function.is_external() || (function.definition().is_some() && !is_inline) {
-        let help = "remove `static` and `inline`, and take it out of any unnamed namespace";
-        return refuse("it is not an external function", help);
+        return refuse("it is not an external function", check::MAKE_EXTERNAL);
     }
     Ok(Promise {
         name: function.name(),

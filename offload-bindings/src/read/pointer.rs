@@ -215,6 +215,8 @@ pub(super) fn read<'u>(
     if ty.is(Kind::Reference) {
         flow.host_use.get_or_insert_with(|| name.to_owned());
     }
+    // A device address that a clause maps must be present under itself.
+    flow.is_mapped |= flow.is_device_address && found.uses.mapped_by.is_some();
     let (usage, memory) = match usage {
         Use::Host | Use::HostAndRegions => {
             check::followed(is_const, &flow, Some((usage, &found.uses)))

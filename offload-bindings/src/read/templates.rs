@@ -14,6 +14,9 @@ pub(super) fn arguments(template: Cursor, marks: &Marks) -> Result<Vec<String>> 
     if template.is_member() {
         return refuse("it is a member of a class", check::MARK_A_CALLER);
     }
+    if !template.is_external() {
+        return refuse("it is not an external function", check::MAKE_EXTERNAL);
+    }
     let parameters = template.template_parameters();
     let has_default = |it: &(Cursor, bool)| it.0.printed().contains('=');
     let is_pack = |it: &Cursor| it.printed().contains("...");

@@ -87,7 +87,8 @@ fn may_throw(ir: &str, definition: &str) -> bool {
 }
 
 fn catcher(name: &str, definition: &str, may_throw: bool) -> Option<String> {
-    let callee = first_symbol(definition)?;
+    // A variadic function gets no wrapper.
+    let callee = first_symbol(definition).filter(|_| !contains(definition, "...)"))?;
     let (head, rest) = definition.split_at(offset(callee, definition));
     let mut head = words(head);
     let ty = head.pop()?;

@@ -71,6 +71,14 @@ impl Request<'_> {
         let is_taken = |address: usize| others.iter().any(|other| other.address == address);
         loan.address = match self.memory {
             Memory::Device { home, .. } if home != device => return Err(elsewhere(home, device)),
+            _ if self.is_mapped_address() && self.bytes > 0 => {
+                let copy = self.stage(device, &mut loan)?;
+                // SAFETY: the copy is new, and no host memory has its addresses.
+                loan.association =
+                    Some(unsafe { Association::new(device, copy, copy, self.bytes)? });
+                loan.on_device = Some(copy.addr());
+                copy
+            }
             Memory::Device { .. } if self.usage == Use::DeviceAddress => {
                 loan.address = self.stage(device, &mut loan)?;
                 return Ok((loan, None));
@@ -107,11 +115,16 @@ impl Request<'_> {
             element_size: self.element_size,
             allowed: address + first..own.end,
             territory: loan.isolated.as_ref().map_or(own, Isolated::territory),
-            is_resident: matches!(self.memory, Memory::Device { .. }),
+            is_resident: !loan.is_on_host || self.is_mapped_address(),
             on_device: loan.on_device,
             mirror: loan.mirror.clone(),
         };
         Ok((loan, Some(extent)))
+    }
+
+    /// Whether one function takes it for a device address, and another maps it.
+    fn is_mapped_address(&self) -> bool {
+        self.usage == Use::DeviceAddress && self.care.is_handed_on
     }
 
     fn is_aligned(&self) -> bool {
@@ -219,7 +232,7 @@ impl Request<'_> {
     /// The argument's own memory, unless that would not do.
     fn own_or_copy(&self, device: &Device, loan: &mut Loan) -> Result<*mut u8> {
         let is_usable = !loan.is_on_host && self.is_aligned() && !self.care.is_overwritten;
-        if self.bytes == 0 || is_usable {
+        if self.bytes == 0 || (is_usable && !self.is_mapped_address()) {
             return Ok(self.start);
         }
         let copy = Allocation::new(device, self.bytes, self.care.align)?;

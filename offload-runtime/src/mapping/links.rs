@@ -13,8 +13,8 @@ use crate::memory::raw;
 use offload_sys::loader::{Amendment, Change, Construct, Problem, Section};
 use std::ops::Range;
 
-/// A larger variable is taken to be data, and is not searched for pointers.
-const LARGEST_HOLDER: i64 = 4096;
+/// A larger variable that is no copy of a record is taken to be data, and not searched for pointers.
+const LARGEST_HOLDER: i64 = 64 << 10;
 
 pub(super) fn amend(
     construct: Construct,
@@ -60,6 +60,14 @@ pub(super) fn amend(
     Ok(None)
 }
 
+/// What a variable must share with a record to count as its copy.
+#[derive(Clone, Copy, PartialEq)]
+enum Likeness {
+    AllPointers,
+    /// The code may have changed the others. It is enough where a mistake ends with the region.
+    OnePointer,
+}
+
 /// The changes that one call needs in one construct.
 struct Links<'a> {
     call: &'a Extents,
@@ -82,7 +90,7 @@ impl<'a> Links<'a> {
             return Ok(());
         }
         if has(PRIVATE) {
-            return self.private_copy(section, position);
+            return self.private_copy(sections, position);
         }
         if let Some(record) = self.call.record_at(section.begin) {
             return self.own(record, section, position);
@@ -94,15 +102,26 @@ impl<'a> Links<'a> {
             || (sections.iter()).any(|it| it.map_type & MEMBER == member_of(position));
         let is_plain_argument = has(KERNEL_ARGUMENT) && has(TO) && section.base == section.begin;
         if is_plain_argument
-            && let Some(record) = self.record_like(&section)
+            && let Some(record) = self.record_like(&section, Likeness::AllPointers)
             && !has_members()
             && !self.is_present(section.begin)
         {
             return self.carry(record.for_copy(section.begin, has(FROM)), section, position);
         }
         let is_part = section.size == 0 || section.base != section.begin || has_members();
+        let is_lambda = captures(sections, position).next().is_some();
+        let is_alone = |copy: &Range<usize>| {
+            let is_other = |(at, it): &(usize, &Section)| {
+                *at != position && it.map_type & (MEMBER | LITERAL | ATTACH) == 0
+            };
+            let mut others = sections.iter().enumerate().filter(is_other);
+            others.all(|(_, it)| {
+                it.size == 0 || it.begin >= copy.end || addresses(it).end <= copy.start
+            })
+        };
         let mut whole = section;
-        if let Some(copy) = is_part.then(|| self.copy_around(&section)).flatten() {
+        let copy = (is_part && !is_lambda).then(|| self.copy_around(&section));
+        if let Some(copy) = copy.flatten().filter(is_alone) {
             let moves = if section.size == 0 { TO | FROM } else { TO };
             (whole.begin, whole.size) = (copy.start, copy.len() as i64);
             whole.map_type |= moves;
@@ -157,13 +176,23 @@ impl<'a> Links<'a> {
     }
 
     fn send(&mut self, record: &Record) -> Result<()> {
-        let targets = record.targets().map(|it| self.translate(it, false));
+        let targets = record.targets().map(|it| match self.call.leads_to(it) {
+            // C has stored another pointer, to memory that it may have mapped.
+            None if record.is_writable && !is_dangling(it) => {
+                let mapped =
+                    raw::mapped_address(&self.call.device, std::ptr::without_provenance(it));
+                record.expect_attachment();
+                Ok(if mapped == 0 { it } else { mapped })
+            }
+            _ => self.translate(it, false),
+        });
         let targets = targets.collect::<Result<Vec<_>>>()?;
         record.send(&self.call.device, &targets)
     }
 
     /// The runtime copies a `firstprivate` value as it is, so it gets one that is translated.
-    fn private_copy(&mut self, section: Section, position: usize) -> Result<()> {
+    fn private_copy(&mut self, sections: &[Section], position: usize) -> Result<()> {
+        let section = sections[position];
         let pointers = match self.call.record_at(section.begin) {
             None if !self.is_variable(&addresses(&section)) => return Ok(()),
             _ => self.pointers_in(&section),
@@ -178,7 +207,10 @@ impl<'a> Links<'a> {
             copy[address - section.begin..][..WORD].copy_from_slice(&target);
         }
         let begin = copy.as_ptr().expose_provenance();
-        let base = begin.wrapping_add(section.base.wrapping_sub(section.begin));
+        let shift = begin.wrapping_sub(section.begin);
+        let base = section.base.wrapping_add(shift);
+        let captures = captures(sections, position).map(|at| Change::Shift(at, shift));
+        self.changes.extend(captures);
         let moved = Section {
             base,
             begin,
@@ -233,22 +265,28 @@ impl<'a> Links<'a> {
         (self.variables.iter()).any(|it| it.start <= addresses.start && addresses.end <= it.end)
     }
 
-    /// Whether a struct at `start` has pointers where `record` does, which lead to the arguments.
-    fn is_copy_of(&self, record: &Record, start: usize) -> bool {
+    /// Whether the memory at `start` has pointers where `record` does, which lead to the arguments.
+    fn is_copy_of(&self, record: &Record, start: usize, likeness: Likeness) -> bool {
         if !start.is_multiple_of(WORD) || !self.is_variable(&(start..start + record.bytes)) {
             return false;
         }
         // SAFETY: they are on a stack.
         let found = (record.pointers.iter()).map(|offset| unsafe { word_at(start + offset) });
-        let mut pairs = found.zip(record.targets());
-        pairs.all(|(found, own)| found == own || self.call.leads_to(found).is_some())
-            && record.targets().any(|it| !is_dangling(it))
+        let is_array = |pointer| self.call.array_at(pointer).is_some();
+        let (mut has_all, mut has_one, mut is_real) = (true, false, false);
+        for (found, own) in found.zip(record.targets()) {
+            has_all &= found == own || (is_array(found) && self.call.record_at(own).is_none());
+            has_one |= found == own && !is_dangling(own);
+            is_real |= !is_dangling(found);
+        }
+        (has_all && is_real) || (has_one && likeness == Likeness::OnePointer)
     }
 
     /// The record that a section is a whole copy of.
-    fn record_like(&self, section: &Section) -> Option<&'a Record> {
-        let is_like =
-            |it: &&Record| it.bytes as i64 == section.size && self.is_copy_of(it, section.begin);
+    fn record_like(&self, section: &Section, likeness: Likeness) -> Option<&'a Record> {
+        let is_like = |it: &&Record| {
+            it.bytes as i64 == section.size && self.is_copy_of(it, section.begin, likeness)
+        };
         self.call.records.iter().find(is_like)
     }
 
@@ -263,7 +301,11 @@ impl<'a> Links<'a> {
             let starts = (0..record.bytes)
                 .step_by(WORD)
                 .filter_map(move |it| base.checked_sub(it));
-            (starts.filter(|start| self.is_copy_of(record, *start))).map(|it| it..it + record.bytes)
+            let is_copy = move |start: &usize| match self.is_region && *start == section.base {
+                true => self.is_copy_of(record, *start, Likeness::OnePointer),
+                false => self.is_copy_of(record, *start, Likeness::AllPointers),
+            };
+            starts.filter(is_copy).map(|it| it..it + record.bytes)
         });
         let copy = copies
             .filter(|copy| copy.start <= part.start && part.end <= copy.end)
@@ -275,11 +317,15 @@ impl<'a> Links<'a> {
 
     /// The address and the value of each pointer in a section that leads to an argument.
     fn pointers_in(&self, section: &Section) -> Vec<(usize, usize)> {
-        if section.size > LARGEST_HOLDER {
+        let Range { start, end } = addresses(section);
+        let known = (self
+            .call
+            .record_at(start)
+            .filter(|it| it.addresses() == (start..end)))
+        .or_else(|| self.record_like(section, Likeness::OnePointer));
+        if known.is_none() && section.size > LARGEST_HOLDER {
             return Vec::new();
         }
-        let Range { start, end } = addresses(section);
-        let known = self.record_like(section);
         // A number beside its padding may look like an address inside an array, but hardly like its start.
         let is_pointer = |(address, value): &(usize, usize)| {
             self.call.leads_to(*value).is_some_and(|first| {
@@ -295,4 +341,11 @@ impl<'a> Links<'a> {
 
 fn addresses(section: &Section) -> Range<usize> {
     section.begin..section.begin.saturating_add(section.size as usize)
+}
+
+/// The items for what the lambda at `position` has captured. The runtime finds each in the lambda by
+/// how far its base is from the lambda's start.
+fn captures(sections: &[Section], position: usize) -> impl Iterator<Item = usize> {
+    let wanted = member_of(position) | LITERAL;
+    (0..sections.len()).filter(move |at| sections[*at].map_type & (MEMBER | LITERAL) == wanted)
 }

@@ -32,6 +32,8 @@ struct Copy {
     block: Option<Block>,
     /// What the device has.
     contents: Vec<u8>,
+    /// Whether a clause may have the runtime attach a pointer that leads to no argument.
+    expects_attachment: bool,
 }
 
 enum Block {
@@ -165,9 +167,17 @@ impl Record {
         Ok(())
     }
 
+    pub(super) fn expect_attachment(&self) {
+        self.copy().expects_attachment = true;
+    }
+
     /// Takes over what a region has written. Its pointers stay as they are.
     pub(super) fn fetch(&self, device: &Device) -> Result<()> {
         let copy = &mut *self.copy();
+        if std::mem::take(&mut copy.expects_attachment) {
+            // The runtime would remember it, and not write it again over the next `send`.
+            copy.association = None;
+        }
         let Some(block) = &copy.block else {
             return Ok(());
         };

@@ -11,6 +11,8 @@ pub enum Change {
     Clear(usize, i64),
     /// Replaces the item at this position. Only a region's may get another base.
     Replace(usize, Section),
+    /// Adds to the base of a region's item at this position, wrapping around.
+    Shift(usize, usize),
     /// Adds an item to a region's list.
     Add(Section),
 }
@@ -65,6 +67,7 @@ impl Amended {
                     (amended.bases[at], amended.begins[at]) = (item.base, item.begin);
                     (amended.sizes[at], amended.types[at]) = (item.size, item.map_type);
                 }
+                Change::Shift(at, by) => amended.bases[at] = amended.bases[at].wrapping_add(by),
                 Change::Add(item) => amended.push(item),
             }
         }

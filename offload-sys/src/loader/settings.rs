@@ -33,11 +33,16 @@ const RULES: &[Rule] = &[
     ),
     (
         &["OMP_STACKSIZE", "GOMP_STACKSIZE"],
-        "a size that fits in memory, such as 64M",
-        |value| size(value, 1 << 10).is_none_or(fits_in_memory),
+        "a size of at least 32K that fits in memory, such as 64M",
+        |value| size(value, 1 << 10).is_none_or(is_a_stack),
     ),
     (
-        &["KMP_STACKSIZE", "KMP_MALLOC_POOL_INCR"],
+        &["KMP_STACKSIZE"],
+        "a size of at least 32K that fits in memory, such as 64M",
+        |value| size(value, 1).is_none_or(is_a_stack),
+    ),
+    (
+        &["KMP_MALLOC_POOL_INCR"],
         "a size that fits in memory, such as 64M",
         |value| size(value, 1).is_none_or(fits_in_memory),
     ),
@@ -170,6 +175,11 @@ fn size(text: &str, default_unit: usize) -> Option<usize> {
         }
     };
     (!digits.is_empty()).then(|| digits.parse().unwrap_or(usize::MAX).saturating_mul(unit))
+}
+
+/// libomp allows 16 KiB, which a construct on one of its threads can overflow.
+fn is_a_stack(bytes: usize) -> bool {
+    bytes >= 32 << 10 && fits_in_memory(bytes)
 }
 
 fn fits_in_memory(bytes: usize) -> bool {

@@ -190,3 +190,16 @@ OFFLOAD_SAFE void square(const double *x, double *result) {
 #pragma omp target map(to : x[0 : 1]) map(from : result[0 : 1])
   *result = *x * *x;
 }
+
+static int first_on_device(const int *a) {
+  int first;
+#pragma omp target is_device_ptr(a) map(from : first)
+  first = a[0];
+  return first;
+}
+
+/// One callee maps it, and another takes it for a device address.
+OFFLOAD_SAFE int negate_and_peek(int a[2]) {
+  negate(2, a);
+  return first_on_device(a);
+}

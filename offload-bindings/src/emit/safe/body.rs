@@ -295,7 +295,11 @@ fn care(pointer: &Pointer, assumed: u64) -> String {
         .max(flow.declared_alignment)
         .map(|bytes| format!(".aligned({bytes})"));
     aligned.unwrap_or_default()
-        + if flow.is_mapped { ".handed_on()" } else { "" }
+        + if flow.is_mapped && pointer.memory != Memory::Device {
+            ".handed_on()"
+        } else {
+            ""
+        }
         + match (pointer.memory, flow) {
             // The code has asked for the memory itself.
             (Memory::Device, _) => "",

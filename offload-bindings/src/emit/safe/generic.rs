@@ -1,8 +1,8 @@
 //! One generic function for the instances of a template, and the sealed trait that chooses among them.
 
 use super::modules::Modules;
+use super::refuse;
 use super::{Item, Writer};
-use crate::check::refuse;
 use crate::emit::text::{indent, join};
 use crate::model::{Shape, Type, camel_case};
 use offload_toolchain::Result;

@@ -1,9 +1,9 @@
 //! The Rust types that own the objects of C code, and which functions are their methods.
 
 use super::modules::Modules;
+use super::refuse;
 use super::signature::Spell;
 use super::{Home, Item, docs};
-use crate::check::{self, refuse};
 use crate::emit::text::indent;
 use crate::model::{
     Constructor, Handle, Identifier, Interface, Options, Type, TypeName, camel_case,
@@ -262,7 +262,7 @@ fn free_link(
             };
             match function.signature.parameters[..] {
                 [Type::MutPointer(_) | Type::ConstPointer(_) | Type::Named(_)] => &function.symbol,
-                _ => return Err(check::wrong_free(free)),
+                _ => return Err(Constructor::wrong_free(free)),
             }
         }
     };

@@ -11,11 +11,10 @@ mod views;
 
 use super::text::indent;
 use super::types::Types;
-use crate::check::refuse;
 use crate::model::{Function, Identifier, Interface, Kernel, Names, Options};
 use handles::Handles;
 use modules::Modules;
-use offload_toolchain::Result;
+use offload_toolchain::{Diagnostic, Result};
 use signature::Signature;
 use std::collections::HashSet;
 
@@ -49,6 +48,11 @@ struct Writer<'a> {
     traits: generic::Traits,
     /// Each wrapper's place and name.
     taken: HashSet<(String, String)>,
+}
+
+/// For what only the whole library's names show to be wrong.
+fn refuse<T>(problem: impl Into<String>, help: &str) -> Result<T> {
+    Err(Diagnostic::new(problem).help(help))
 }
 
 /// The contents of the module `__wrappers`.

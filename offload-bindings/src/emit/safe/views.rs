@@ -145,7 +145,7 @@ impl Views {
                 });
                 let (generics, ty) = (
                     list(&Vec::from_iter(copied)),
-                    format!("{own}<{}>", list(&parameters)),
+                    format!("{path}<{}>", list(&parameters)),
                 );
                 code += &format!(
                     "impl<{generics}> ::core::marker::Copy for {ty} {{}}\n\

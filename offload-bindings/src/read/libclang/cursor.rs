@@ -27,6 +27,7 @@ pub(crate) enum Node {
     Destructor,
     Base,
     Field,
+    Friend,
     Other,
 }
 
@@ -68,7 +69,8 @@ impl<'u> Cursor<'u> {
             9 => Node::Variable,
             20 | 36 => Node::Typedef,
             30 => Node::FunctionTemplate,
-            31 => Node::ClassTemplate,
+            31 | 32 => Node::ClassTemplate,
+            603 => Node::Friend,
             406 => Node::Annotation,
             441 => Node::Alignment,
             7 => Node::Enumerator,

@@ -1,6 +1,6 @@
 //! Structs of pointers, and the memory that a pointer takes when it is handed on.
 
-use super::kernels::{self, Csr, Field, Problem, Samples};
+use super::kernels::{self, Chunk, Csr, Field, Large, Problem, Samples};
 use crate::{device, other_device, refused};
 use offload_runtime::ErrorKind::{Argument, WrongDevice};
 use offload_runtime::{Device, Input, Result};
@@ -169,6 +169,29 @@ fn structs_nest_by_value_and_by_pointer() -> Result<()> {
 }
 
 #[test]
+fn lambdas_and_changed_copies_reach_the_arrays() -> Result<()> {
+    let (device, w) = (device(), &[1.0, 10.0]);
+    for (number, function) in [
+        kernels::in_a_lambda,
+        kernels::copy_in_a_lambda,
+        kernels::copy_with_a_null,
+        kernels::copy_with_other_memory,
+        kernels::with_other_memory,
+    ]
+    .into_iter()
+    .enumerate()
+    {
+        let chunk = &mut [100.0, 200.0];
+        function(&device, &mut Chunk { n: 2, chunk, w })?;
+        assert_eq!(*chunk, [101.0, 210.0], "function {number}");
+    }
+    let (table, u) = ([0.0; 9000], &mut device.upload(&[100.0, 200.0])?);
+    kernels::large_copy(&device, &mut Large { n: 2, table, u, w })?;
+    assert_eq!(u.to_vec()?, [101.0, 210.0]);
+    Ok(())
+}
+
+#[test]
 fn a_struct_gets_its_lengths_from_another_declaration() -> Result<()> {
     let all = Samples {
         count: 2,
@@ -192,6 +215,12 @@ fn a_pointer_that_is_tested_or_handed_on_takes_either_memory() -> Result<()> {
     negate!(negate [-1, -2], negate_in_a_callee [1, 2], negate_by_address [-1, -2]);
     kernels::negate_somewhere(&device, &mut slice)?;
     assert_eq!(slice, [1, 2]);
+    assert_eq!(
+        (kernels::negate_and_peek(&device, &mut slice)?, slice),
+        (-1, [-1, -2])
+    );
+    assert_eq!(kernels::negate_and_peek(&device, &mut buffer)?, 1);
+    assert_eq!(buffer.to_vec()?, [1, 2]);
     Ok(())
 }
 
