@@ -5,7 +5,7 @@ use offload_toolchain::{Host, Llvm, cargo, env};
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     // What generated code may use of this crate; offload-build's `RUNTIME_INTERFACE` is its partner.
-    println!("cargo::metadata=INTERFACE=4");
+    println!("cargo::metadata=INTERFACE=5");
     if let Some(sanitizer) = env::untracked("DEP_OFFLOAD_SYS_SANITIZER") {
         println!("cargo::metadata=SANITIZER={}", sanitizer.display());
     }

@@ -53,7 +53,7 @@ pub(crate) fn run() {
 }
 
 /// The figures of each kernel in a program, by the name of its function.
-fn kernels_of(program: &Path) -> BTreeMap<String, String> {
+pub(crate) fn kernels_of(program: &Path) -> BTreeMap<String, String> {
     let mut inspect = Command::new(env!("CARGO"));
     inspect
         .current_dir(root())

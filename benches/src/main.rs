@@ -6,6 +6,7 @@ mod calls;
 mod code_quality;
 mod driver;
 mod measure;
+mod rust_kernels;
 mod rust_on_device;
 mod sanitizer;
 mod start_up;
@@ -21,6 +22,7 @@ const GROUPS: &[(&str, fn())] = &[
     ("calls", calls::run),
     ("start-up", start_up::run),
     ("rust", rust_on_device::run),
+    ("rust-kernels", rust_kernels::run),
     ("stream", workloads::stream),
     ("cross-file", workloads::cross_file),
     ("heat", workloads::heat),

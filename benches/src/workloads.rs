@@ -64,7 +64,6 @@ pub(crate) fn heat() {
     }
 }
 
-/// Runs the programs in turn. Each is a process of its own, so no idle threads spin beside it.
 fn measure(workload: &str, size: usize, repeats: usize, parts: &[String]) {
     let in_rust = |side| {
         let mut program = PROJECT.program();
@@ -82,7 +81,12 @@ fn measure(workload: &str, size: usize, repeats: usize, parts: &[String]) {
     for (_, program) in &mut sides {
         program.args([workload, &size.to_string(), &repeats.to_string()]);
     }
+    compare_programs(&mut sides, parts);
+}
 
+/// Runs the programs in turn, and compares the first with the others. Each prints the seconds of
+/// every part, and a checksum. As a process of its own, it has no idle threads spinning beside it.
+pub(crate) fn compare_programs(sides: &mut [(&str, Command)], parts: &[String]) {
     let mut rounds = Vec::new();
     for _ in 0..=ROUNDS {
         let round = Vec::from_iter(sides.iter_mut().map(|(_, program)| numbers(program)));
@@ -90,7 +94,7 @@ fn measure(workload: &str, size: usize, repeats: usize, parts: &[String]) {
         let agrees = |checksum: &f64| (checksum / checksums[0] - 1.0).abs() < 1e-6;
         assert!(
             checksums.iter().all(agrees),
-            "{workload} gave different results: {checksums:?}"
+            "{parts:?} gave different results: {checksums:?}"
         );
         rounds.push(round);
     }

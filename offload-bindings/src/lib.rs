@@ -11,6 +11,7 @@ mod model;
 mod read;
 
 pub use model::{CATCHER, Compiled, INSTANCE, Main, Options, Reach};
+pub use model::{RustKernel, RustParameter, RustSize, RustType, Share};
 pub use read::{Clang, Source};
 
 use model::Interface;
@@ -40,6 +41,11 @@ pub fn instances(source: Source) -> Result<String> {
 /// preprocessed text too.
 pub fn scan(source: Source, preprocessed: Option<&str>) -> Result<Vec<u8>> {
     read::interface(source, preprocessed).map(|interface| interface.store())
+}
+
+/// The interface of a library's Rust kernels, as [`scan`] gives a source's.
+pub fn of_rust(kernels: &[RustKernel]) -> Result<Vec<u8>> {
+    read::rust::interface(kernels).map(|interface| interface.store())
 }
 
 /// Gets [`scan_header`] ready. Call it before starting any thread.

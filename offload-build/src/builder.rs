@@ -27,7 +27,7 @@ impl Build {
         Ok(Self { settings })
     }
 
-    /// Adds a source. Its extension says whether it is C or C++.
+    /// Adds a source. Its extension says whether it is C, C++, or Rust with `#[kernel]` functions.
     pub fn file<P: AsRef<Path>>(&mut self, path: P) -> &mut Self {
         self.settings.files.push(path.as_ref().into());
         self

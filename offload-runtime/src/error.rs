@@ -46,6 +46,8 @@ pub enum ErrorKind {
     Null,
     /// A C++ exception has left a function.
     Exception,
+    /// An iteration of a Rust kernel has panicked.
+    Panic,
 }
 
 impl Error {

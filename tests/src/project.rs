@@ -72,13 +72,17 @@ impl Project {
 
     /// The manifest of a package that uses offload, up to the end of its `[dependencies]` table.
     pub fn package(name: &str) -> String {
-        let path = |name: &str| format!("{name} = {{ path = {:?} }}", root().join(name));
         format!(
             "[package]\nname = {name:?}\nversion = \"0.1.0\"\nedition = \"2024\"\n\
-             [build-dependencies]\n{}\n[dependencies]\n{}\n",
-            path("offload-build"),
-            path("offload-runtime"),
+             [build-dependencies]\n{}[dependencies]\n{}",
+            Self::dependency("offload-build"),
+            Self::dependency("offload-runtime"),
         )
+    }
+
+    /// A manifest's line for one of this checkout's crates.
+    pub fn dependency(name: &str) -> String {
+        format!("{name} = {{ path = {:?} }}\n", root().join(name))
     }
 
     /// Writes a file, and the folders that it needs.

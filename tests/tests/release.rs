@@ -59,6 +59,7 @@ fn the_readme_project_runs_from_packages_and_from_git() {
     user.run_readme("from-packages", |manifest| {
         format!("{manifest}[patch.crates-io]\n{patches}")
     });
+    user.run_published_kernel(&patches);
 
     let url = format!("file://{}", user.commit_working_tree().display());
     user.run_readme("from-git", |manifest| {
@@ -124,13 +125,7 @@ impl<'a> User<'a> {
         .ok();
 
         let unpack = |package: &Package| {
-            let stem = format!("{}-{}", package.name, package.version);
-            let archive = format!("target/package/{stem}.crate");
-            run(Command::new("tar")
-                .current_dir(self.dir)
-                .args(["-xzf", &archive]))
-            .ok();
-            let folder = self.dir.join(stem);
+            let folder = self.unpack(&format!("{}-{}", package.name, package.version));
             assert!(
                 folder.join("README.md").is_file(),
                 "{} has no README",
@@ -147,6 +142,43 @@ impl<'a> User<'a> {
             (package.name.to_string(), folder)
         };
         packages.iter().map(unpack).collect()
+    }
+
+    /// Packages a library that has a Rust kernel, and calls that from another package.
+    fn run_published_kernel(&self, patches: &str) {
+        let package = |name: &str, rest: &str| {
+            format!("[package]\nname = {name:?}\nversion = \"1.0.0\"\nedition = \"2024\"\n[dependencies]\noffload-runtime = \"0.1\"\n{rest}")
+        };
+        let library = package("sums", "offload-kernel = \"0.1\"\n[build-dependencies]\noffload-build = \"0.1\"");
+        let program = package("sums-user", &format!("sums = {{ path = \"../sums-1.0.0\" }}\n[patch.crates-io]\n{patches}"));
+        for (path, text) in [
+            ("sums/Cargo.toml", &*library),
+            ("sums/build.rs", r#"fn main() { offload_build::Build::new().file("src/k.rs").compile("sums") }"#),
+            ("sums/src/lib.rs", r#"offload_runtime::include_kernels!("sums");"#),
+            ("sums/src/k.rs", "#[offload_kernel::kernel(reduce = sum)] fn total(#[each] x: i32) -> i32 { x }"),
+            ("user/Cargo.toml", &program),
+            ("user/src/main.rs", r#"fn main() { print!("{:?}", sums::total(&offload_runtime::Device::cpu().unwrap(), &[3, 4])) }"#),
+        ] {
+            fs::create_dir_all(self.dir.join(path).parent().unwrap()).unwrap();
+            fs::write(self.dir.join(path), text).unwrap();
+        }
+        let mut cargo = self.cargo(&self.dir.join("sums"));
+        run(cargo.args(["package", "--offline", "--no-verify", "--exclude-lockfile"])).ok();
+        self.unpack("sums-1.0.0");
+
+        // The build finds the user's lock file and patches above its target folder.
+        let folder = self.dir.join("user");
+        symlink(self.dir.join("target"), folder.join("target")).unwrap();
+        fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+        let mut cargo = self.cargo(&folder);
+        cargo.arg("run").env_remove("CARGO_TARGET_DIR");
+        assert_eq!(run(cargo.env("OFFLOAD_LLVM", LLVMS[0].to_string())).ok().stdout, "Ok(7)");
+    }
+
+    fn unpack(&self, stem: &str) -> PathBuf {
+        let archive = format!("target/package/{stem}.crate");
+        run(Command::new("tar").current_dir(self.dir).args(["-xzf", &archive])).ok();
+        self.dir.join(stem)
     }
 
     /// A new repository that holds the working tree as it is, committed or not.
@@ -201,7 +233,7 @@ impl<'a> User<'a> {
         cargo.arg("run").env("OFFLOAD_LLVM", LLVMS[0].to_string());
         let outcome = run(cargo.env("LIBOMPTARGET_INFO", "16")).ok();
         let outcome = outcome.says(&["Compiling offload-build", "Launching kernel"]);
-        assert!(outcome.stdout.starts_with("3 on "), "{outcome}");
+        assert!(outcome.stdout.starts_with("7 on "), "{outcome}");
         let checkout = format!("{}/", root().display());
         assert!(!outcome.stderr.contains(&checkout), "{outcome}");
     }

@@ -30,6 +30,7 @@ impl Types<'_> {
             }
             Type::Array(element, length) => format!("[{}; {length}]", self.ty(element)),
             Type::Named(index) => self.0(*index),
+            Type::Supplied(name) => name.to_string(),
         }
     }
 

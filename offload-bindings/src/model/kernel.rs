@@ -9,6 +9,9 @@ pub(crate) struct Kernel {
     pub is_safe: bool,
     /// Whether the build has put a catcher around it.
     pub is_caught: bool,
+    /// Whether it is a `#[kernel]`, whose C function the build has written.
+    pub is_rust: bool,
+    pub supplied: Vec<Supplied>,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,
     pub constructor: Option<Constructor>,
@@ -22,6 +25,21 @@ impl Kernel {
     pub(crate) fn parts(&self) -> Vec<&Parameter> {
         self.parameters.iter().flat_map(Parameter::parts).collect()
     }
+}
+
+/// A type of the user's Rust. It may be in any module, so it is a generic parameter of the wrapper,
+/// with a bound that `#[kernel]` implements for it alone.
+#[derive(Deserialize, Serialize)]
+pub(crate) struct Supplied {
+    pub name: Identifier,
+    pub key: u64,
+    pub size: u64,
+    pub align: u64,
+}
+
+impl Supplied {
+    /// The names that no generic parameter of a wrapper may have.
+    pub(crate) const TAKEN: [&str; 4] = ["T", "Sized", "Int", "Use"];
 }
 
 /// A value in a clause that must keep a rule, in a call that reaches the clause.
@@ -138,13 +156,15 @@ pub(crate) enum Form {
     /// Such a reference to a number, or device memory in its place.
     Number,
     Text,
+    /// The one element itself.
+    Value,
 }
 
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Pointer {
     pub is_const: bool,
     pub form: Form,
-    /// The extent is the furthest of their ends.
+    /// The extent is the furthest of their ends. With none, a slice may have any length.
     pub sections: Vec<Section>,
     /// For each section, a condition without which the function does not use it.
     pub reached_only_if: Vec<Option<Bound>>,
@@ -255,6 +275,7 @@ pub(crate) enum Use {
     Regions,
     RegionsInPlace,
     RegionsWithoutClause,
+    RustKernel,
 }
 
 /// The memory that a parameter can take.
@@ -270,7 +291,7 @@ impl Use {
         match self {
             Self::DeviceAddress => Memory::Device,
             Self::Host | Self::HostAndRegions => Memory::Host,
-            Self::Regions | Self::RegionsInPlace | Self::RegionsWithoutClause => Memory::Any,
+            Self::Regions | Self::RegionsInPlace | Self::RegionsWithoutClause | Self::RustKernel => Memory::Any,
         }
     }
 }

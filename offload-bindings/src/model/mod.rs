@@ -6,17 +6,19 @@ mod kernel;
 mod names;
 mod options;
 mod records;
+mod rust_kernel;
 mod types;
 
 pub use compiled::{CATCHER, Compiled, INSTANCE, Reach};
 pub(crate) use expression::{Bound, Expression, Integer, Operator, Step, Variable};
 pub(crate) use kernel::{
-    Flow, Form, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section, Use,
+    Flow, Form, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section, Supplied, Use,
     Uses,
 };
 pub(crate) use names::{Identifier, Names, camel_case, is_primitive};
 pub use options::{Main, Options};
 pub(crate) use records::{Constructor, FieldMark, Handle, Member, TypeName, View};
+pub use rust_kernel::{RustKernel, RustParameter, RustSize, RustType, Share};
 pub(crate) use types::{BitField, Definition, Field, Layout, NotPod, Repr, Shape, Signature, Type};
 
 use offload_toolchain::{Diagnostic, Result};

@@ -3,7 +3,7 @@
 use super::{Identifier, Integer};
 use serde::{Deserialize, Serialize};
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(crate) enum Type {
     Void,
     Bool,
@@ -21,9 +21,11 @@ pub(crate) enum Type {
     Array(Box<Type>, u64),
     /// A position in the `types` of the interface.
     Named(usize),
+    /// The name of a [`Supplied`](super::Supplied) type.
+    Supplied(Identifier),
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub(crate) struct Signature {
     pub parameters: Vec<Type>,
     pub is_variadic: bool,

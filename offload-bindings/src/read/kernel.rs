@@ -106,6 +106,8 @@ pub(super) fn read<'u>(
             .map_err(blame(function, function))
     });
     Ok(Kernel {
+        is_rust: false,
+        supplied: Vec::new(),
         place: function.place(),
         constructor: constructor.transpose()?,
         is_caught: compiled.has_catchers && compiled.reach(&function.symbol()).is_some(),

@@ -32,6 +32,7 @@ mod pointer;
 mod prototypes;
 mod reach;
 mod records;
+pub(crate) mod rust;
 mod sides;
 mod templates;
 mod types;

@@ -17,6 +17,7 @@ pub(crate) mod math_calls;
 pub(crate) mod names;
 pub(crate) mod reduction_lines;
 pub(crate) mod reflect;
+pub(crate) mod rust_panics;
 pub(crate) mod sanitize;
 pub(crate) mod schedules;
 pub(crate) mod summary;

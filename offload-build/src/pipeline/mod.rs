@@ -63,6 +63,8 @@ struct Parts {
     device_only: Vec<Module>,
     /// Generated headers, which any source may include.
     headers: Vec<File>,
+    /// The C source that has the loops of the Rust kernels.
+    loops: Option<File>,
 }
 
 pub(crate) fn plan(library: &Library<'_>) -> Plan {
@@ -96,13 +98,12 @@ pub(crate) fn plan(library: &Library<'_>) -> Plan {
     }
     let mut images = Vec::new();
     for target in &library.targets {
+        let modules = parts.device_modules.entry(target.arch).or_default();
+        modules.extend(rust::modules(library, target.arch));
         let device = backend::Device {
             library,
             arch: target.arch,
-            modules: parts
-                .device_modules
-                .get(&target.arch)
-                .map_or(&[], Vec::as_slice),
+            modules,
             objects: (parts.device_objects.get(&target.arch)).map_or(&[], Vec::as_slice),
             summary: &summary,
         };

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 /// The level of offload-runtime's private interface that generated code needs. Raise it, and the one
 /// in that crate's build script, when generated code starts to use a new item.
-const RUNTIME_INTERFACE: u32 = 4;
+const RUNTIME_INTERFACE: u32 = 5;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Context {

@@ -69,7 +69,8 @@ impl<'a> Library<'a> {
             .sources
             .iter()
             .any(|source| source.host.is_some());
-        if library.sources.is_empty() && !has_host_code {
+        let has_kernels = library.rust.as_ref().is_some_and(|it| it.has_kernels());
+        if library.sources.is_empty() && !has_host_code && !has_kernels {
             return Err(
                 Diagnostic::new(format!("`{name}` has no sources")).help("add one with `file`")
             );

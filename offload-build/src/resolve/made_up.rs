@@ -122,6 +122,8 @@ pub(crate) fn with_every_input(mut library: Library<'_>) -> Library<'_> {
         shown: "r".into(),
         name: "r".into(),
         lib_name: "r".into(),
+        has_kernels: true,
+        files: None,
     };
     library.rust = Some(Arc::new(RustCode {
         packages: vec![package],
@@ -133,6 +135,7 @@ pub(crate) fn with_every_input(mut library: Library<'_>) -> Library<'_> {
             .map(|arch| (Rustc::variant(arch), Ok(None)))
             .collect(),
         reader: Ok(Tool::ALL.map(|_| tool.clone())),
+        suits_toolchain: false,
     }));
     let header = Source::new("k.h".into(), Language::C.into());
     (library.headers, library.marks) = (vec![header.clone()], vec![header]);

@@ -31,6 +31,11 @@ impl Language {
     }
 }
 
+/// Whether a file is compiled by rustc, and so is no [`Source`].
+pub(super) fn is_rust(path: &Path) -> bool {
+    path.extension().is_some_and(|it| it == "rs")
+}
+
 /// Sources with the same one are compiled with the same flags.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct FlagSet {
@@ -59,7 +64,7 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    pub(super) fn new(path: Arg, flags: FlagSet) -> Self {
+    pub(crate) fn new(path: Arg, flags: FlagSet) -> Self {
         Self {
             name: path.to_string(),
             path,
@@ -115,11 +120,12 @@ pub(super) fn resolve(
         }
     }
     let runtimes = settings.pass_runtimes.iter().map(|file| (file, true));
-    for (file, serves_passes) in settings.files.iter().map(|it| (it, false)).chain(runtimes) {
+    let files = settings.files.iter().filter(|file| !is_rust(file));
+    for (file, serves_passes) in files.map(|it| (it, false)).chain(runtimes) {
         let real = existing_file(file, places)?;
         let language = Language::of(file).ok_or_else(|| {
             Diagnostic::new(format!("{} is not a C or C++ source", file.display()))
-                .help("sources end in .c, .cpp, .cc or .cxx; a header's folder goes in `include`")
+                .help("sources end in .c, .cpp, .cc or .cxx, and Rust kernels in .rs; a header's folder goes in `include`")
         })?;
         let index = known.entry(real).or_insert(vec![all.len()])[0];
         if index == all.len() {

@@ -15,7 +15,7 @@ pub(super) fn way_to(package: &Path) -> PathBuf {
 
 /// By Cargo's rules. A package that no workspace has belongs to the nearest one that has been built,
 /// which is itself unless it is a dependency.
-fn root(package: &Path) -> Option<PathBuf> {
+pub(super) fn root(package: &Path) -> Option<PathBuf> {
     let own = manifest(package).ok()?;
     if own.contains_key("workspace") {
         return None;

@@ -55,7 +55,7 @@ fn findings_decide_the_status_and_come_as_json() {
 #[test]
 fn the_safe_api_and_the_examples_are_clean() {
     let home = Home::new();
-    let packages = "-p offload-safe-tests -p fractal -p heat -p stream -p vector-add -p custom-pass -p conjugate-gradients";
+    let packages = "-p offload-safe-tests -p offload-kernel-check -p fractal -p heat -p stream -p vector-add -p custom-pass -p conjugate-gradients";
     let sanitize = |args: &str| {
         let outcome = run(home
             .offload(&format!("sanitize -- {args}"))
@@ -64,11 +64,12 @@ fn the_safe_api_and_the_examples_are_clean() {
         assert!(!outcome.stderr.contains("offload: "), "{outcome}");
         outcome.ok().says(&["Sanitized 0 errors and 0 warnings"])
     };
-    let tests = "--test calls --test threads --test devices --test run --test solve --bin fractal";
+    let tests = "--test calls --test threads --test devices --test run --test solve --bin fractal --bin offload-kernel-check";
     let tested = sanitize(&format!("cargo test {packages} {tests} -- --format=pretty"));
     tested.says(&[
         "buffers_behave_as_vectors ... ok",
         "without_failure_or_growth ... ok",
+        "a_panic_is_an_error_and_the_device_goes_on ... ok",
         "the_device_draws_what_the_host_does ... ok",
     ]);
     // With other packages, Cargo would choose other features, and compile everything again.

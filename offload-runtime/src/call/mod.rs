@@ -7,6 +7,7 @@ mod handle;
 mod int;
 mod kinds;
 mod loan;
+mod panic;
 mod program;
 
 pub(crate) use argument::Seal;
@@ -16,6 +17,7 @@ pub use exception::Caught;
 pub use handle::Handle;
 pub use int::Int;
 pub use kinds::{HostInput, HostOutput, SingleInput, SingleOutput};
+pub use panic::Launch;
 pub use program::{Strings, run_main};
 
 use crate::mapping::{Extent, Extents, Frame, Record, observe_constructs};
@@ -42,6 +44,8 @@ pub enum Use {
     RegionsWithoutClause,
     /// A clause says that it is a device address. A slice is copied there, and back.
     DeviceAddress,
+    /// The same for a Rust kernel, which on `cpu` can work on the slice itself.
+    RustKernel,
 }
 
 /// A call that is being set up. Its arguments stay borrowed for `'a`.
@@ -54,6 +58,11 @@ pub struct Call<'a> {
     records: Vec<Record>,
     /// The name and the value of each pointer of the records that C may change.
     pointers: Vec<(&'static str, usize)>,
+}
+
+/// Whether regions can work on the host's memory. The sanitizer must see the copies that a GPU would make.
+fn shares_memory(device: &Device) -> bool {
+    !device.is_gpu() && device.sanitizer().is_none()
 }
 
 impl<'a> Call<'a> {
@@ -72,8 +81,7 @@ impl<'a> Call<'a> {
         Ok(Self {
             device,
             function,
-            // The sanitizer must see the copies that a GPU would make.
-            in_place: in_place && !device.is_gpu() && device.sanitizer().is_none(),
+            in_place: in_place && shares_memory(device),
             loans: Vec::new(),
             extents: Vec::new(),
             records: Vec::new(),
@@ -86,7 +94,7 @@ impl<'a> Call<'a> {
         &mut self,
         name: &'static str,
         argument: Argument<'a, T>,
-        usage: Use,
+        mut usage: Use,
     ) -> Result<*mut T> {
         let element_size = size_of::<T>();
         let (start, len, memory) = match argument.place {
@@ -103,6 +111,12 @@ impl<'a> Call<'a> {
                 (span.address, span.len, Memory::Device { home, mapped })
             }
         };
+        if usage == Use::RustKernel {
+            if matches!(memory, Memory::Host { .. }) && shares_memory(self.device) {
+                return Ok(start);
+            }
+            usage = Use::DeviceAddress;
+        }
         let request = Request {
             name,
             start: start.cast(),
@@ -163,8 +177,24 @@ impl<'a> Call<'a> {
     pub fn run_catching<R>(mut self, function: impl FnOnce(*mut Caught) -> R) -> Result<R> {
         let (mut function, mut value) = (Some(function), None);
         let result = self.run_checked(&mut |caught| value = function.take().map(|it| it(caught)));
-        result.map_err(|error| error.context(format_args!("`{}` failed", self.function)))?;
+        self.finish(result)?;
         Ok(value.expect("the call was made"))
+    }
+
+    /// The same for the loop of a Rust kernel.
+    pub fn run_kernel<R>(mut self, function: impl FnOnce(&Launch) -> R) -> Result<R> {
+        let (mut function, mut value) = (Some(function), None);
+        let result = panic::catch(self.device, &mut |launch| {
+            self.run_checked(&mut |_| value = function.take().map(|it| it(launch)))
+        });
+        self.finish(result)?;
+        Ok(value.expect("the call was made"))
+    }
+
+    /// If the call went well, puts its results where the caller expects them.
+    fn finish(self, result: Result<()>) -> Result<()> {
+        let ended = result.and_then(|()| self.loans.iter().try_for_each(|it| it.end(self.device)));
+        ended.map_err(|error| error.context(format_args!("`{}` failed", self.function)))
     }
 
     /// It is not generic, so that it is compiled once and not for each wrapper.
@@ -186,8 +216,7 @@ impl<'a> Call<'a> {
         });
         enforced.refusal().map_or(result, Err)?;
         caught.error.map_or(Ok(()), Err)?;
-        self.check_pointers(enforced.records())?;
-        self.loans.iter().try_for_each(|loan| loan.end(self.device))
+        self.check_pointers(enforced.records())
     }
 
     /// The Rust struct borrows its arrays, and cannot follow C to others.

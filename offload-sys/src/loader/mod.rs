@@ -35,6 +35,7 @@ mod built {
 }
 
 pub use amendment::{Amendment, Change};
+pub use cuda::surviving_traps;
 pub use environment::{local_rank, variable};
 pub use library::Library;
 pub use map_list::Section;

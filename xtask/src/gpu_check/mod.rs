@@ -15,7 +15,7 @@ use std::process::Command;
 /// Cargo's flags for each set of tests that run on `Device::best()` and need no compiler.
 const DEVICE_TESTS: &[&str] = &[
     "--package offload-safe-tests --test calls --test threads",
-    "--package offload-rust-check --package fractal --bins",
+    "--package offload-rust-check --package offload-kernel-check --package fractal --package galaxies --bins",
 ];
 
 /// The examples, each of which checks its own result.

@@ -3,7 +3,7 @@
 use super::signature::Signature;
 use super::{Item, Writer, checks};
 use crate::emit::text::{indent, join};
-use crate::model::{CATCHER, Form, Identifier, Memory, Names, Parameter, Pointer, Role, View};
+use crate::model::{CATCHER, Form, Identifier, Memory, Names, Parameter, Pointer, Role, Supplied, View};
 use std::collections::HashMap;
 
 /// The variable that holds each pointer, and each struct as C has it.
@@ -46,7 +46,7 @@ impl Writer<'_> {
             locals: Locals(kernel.parts().into_iter().map(local).collect()),
             call: call.clone(),
             alignment: self.alignment,
-            borrows: String::new(),
+            borrows: kernel.supplied.iter().map(check_layout).collect(),
             passes: String::new(),
             results: String::new(),
         };
@@ -61,6 +61,7 @@ impl Writer<'_> {
                     inferences += &format!("let {name}: {ty} = __offload::infer({texts}, {slice}.len())?;\n");
                     name.to_string()
                 }
+                Role::Pointer(pointer) if kernel.is_rust => statements.pointer(parameter, pointer) + ".cast()",
                 Role::Pointer(pointer) => statements.pointer(parameter, pointer),
                 Role::Struct(view) => statements.parameter_struct(parameter, view, &mut names),
                 Role::Handle(_) => {
@@ -125,6 +126,10 @@ impl Writer<'_> {
                     .result
                     .as_ref()
                     .map(|it| item.types.ty(it));
+                if kernel.is_rust {
+                    parameters.push("_: &__offload::Launch".to_owned());
+                    arguments.push(caught.to_string());
+                }
                 if kernel.is_caught {
                     parameters.push("_: *mut __offload::Caught".to_owned());
                     arguments.push(caught.to_string());
@@ -164,11 +169,21 @@ impl Writer<'_> {
         if !declared.is_empty() {
             declared = format!("__offload::foreign! {{\n{}}}\n", indent(&declared));
         }
-        match kernel.is_caught {
-            true => (declared, format!("{call}.run_catching(|{caught}| {value})")),
-            false => (declared, format!("{call}.run(|| {value})")),
-        }
+        let run = match (kernel.is_caught, kernel.is_rust) {
+            (true, _) => format!("run_catching(|{caught}|"),
+            (_, true) => format!("run_kernel(|{caught}|"),
+            _ => "run(||".to_owned(),
+        };
+        (declared, format!("{call}.{run} {value})"))
     }
+}
+
+/// Only the program's compile knows which type it is, and `#[cfg]` may differ there.
+fn check_layout(Supplied { name, size, align, .. }: &Supplied) -> String {
+    let message = format!("`{name}` has another layout in the program than on the device");
+    format!(
+        "const {{ ::core::assert!(::core::mem::size_of::<{name}>() == {size} && ::core::mem::align_of::<{name}>() == {align}, {message:?}) }};\n"
+    )
 }
 
 impl Statements<'_> {
@@ -186,6 +201,7 @@ impl Statements<'_> {
         };
         let borrow = match (pointer.form, pointer.memory) {
             (Form::Text, _) => format!("text({lent})"),
+            (Form::Value, _) => format!("host(::core::slice::from_ref(&{lent}))"),
             (Form::Number, _) => format!("single{ending}({lent})"),
             (Form::Reference, _) if pointer.is_const => {
                 format!("host(::core::slice::from_ref({lent}))")

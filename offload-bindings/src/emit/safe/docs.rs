@@ -26,8 +26,8 @@ pub(super) fn of_wrapper(item: &Item) -> String {
     for part in kernel.parts() {
         let label = part.label();
         text += &match &part.role {
-            Role::LengthOf(slice) => format!("- `{label}` is the length of `{}`.\n", slice.label()),
-            Role::Pointer(pointer) if pointer.form == Form::Slice => {
+            Role::LengthOf(slice) if !kernel.is_rust => format!("- `{label}` is the length of `{}`.\n", slice.label()),
+            Role::Pointer(pointer) if pointer.form == Form::Slice && !pointer.sections.is_empty() => {
                 let at_least = if pointer.is_exact() { "" } else { "at least " };
                 let place = match (pointer.memory, &pointer.flow.host_use) {
                     (Memory::Any, _) => String::new(),
@@ -58,10 +58,14 @@ pub(super) fn of_wrapper(item: &Item) -> String {
     if kernel.is_caught {
         text += "An exception is an error too.\n";
     }
+    if kernel.is_rust {
+        text += "A panic is an error too.\n";
+    }
     if !kernel.is_safe {
         text += "\n# Safety\n\nWith these arguments the C function must stay inside its extents, write all of each\n`from` section, keep no pointer, and race with no other call.\n";
     }
     let summary = match &*function.comment {
+        "" if kernel.is_rust => format!("/// Runs the kernel `{}` on a device.\n", function.name),
         "" => format!("/// Runs the C function `{}` on a device.\n", function.name),
         comment => docs(comment),
     };

@@ -19,6 +19,8 @@ struct Trait {
     path: String,
     items: String,
     count: usize,
+    /// What its first function is called, and what lists that one's types.
+    words: [&'static str; 2],
 }
 
 #[derive(Default)]
@@ -47,6 +49,13 @@ fn in_terms(item: &Item, ty: &Type) -> String {
     }
 }
 
+fn words(item: &Item) -> [&'static str; 2] {
+    match item.kernel.is_rust {
+        true => ["kernel", "`for`"],
+        false => ["template", "OFFLOAD_FOR"],
+    }
+}
+
 fn common(mut all: impl Iterator<Item = String>) -> Option<String> {
     all.next().filter(|first| all.all(|other| other == *first))
 }
@@ -59,7 +68,8 @@ impl Writer<'_> {
         if let Some(pair) = instances.windows(2).find(|it| it[0].0 == it[1].0) {
             return refuse(
                 format!(
-                    "two types of its OFFLOAD_FOR are both `{}` in Rust",
+                    "two types of its {} are both `{}` in Rust",
+                    words(pair[0].1)[1],
                     pair[0].0
                 ),
                 "keep one of them",
@@ -150,6 +160,7 @@ impl Traits {
             path: path.clone(),
             items: String::new(),
             count: 0,
+            words: words(instances[0].1),
         });
         (self.0.len() - 1, path)
     }
@@ -163,14 +174,15 @@ impl Traits {
                     .iter()
                     .map(|it| format!("`{}`", it.0.replace("__offload::", ""))),
             );
+            let [noun, list] = own.words;
             let mut code = format!(
                 "
-/// The types that a template is compiled for: {listed}.
+/// The types that a {noun} is compiled for: {listed}.
 ///
-/// It is sealed. All of this library's templates for these types have the same trait.
+/// It is sealed. All of this library's {noun}s for these types have the same trait.
 #[diagnostic::on_unimplemented(
-    message = \"the template is not compiled for `{{Self}}`\",
-    note = \"its OFFLOAD_FOR has {listed}\"
+    message = \"the {noun} is not compiled for `{{Self}}`\",
+    note = \"its {list} has {listed}\"
 )]
 pub trait {name}: __offload::Pod + ::core::marker::Send + ::core::marker::Sync + {seal} {{
 {}}}

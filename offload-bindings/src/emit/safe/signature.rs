@@ -4,7 +4,7 @@ use super::views::{self, Generic};
 use super::{Item, Writer};
 use crate::emit::text::{indent, join};
 use crate::model::{
-    Form, Identifier, Memory, Names, Parameter, Pointer, Role, Type, View, camel_case,
+    Form, Identifier, Memory, Names, Parameter, Pointer, Role, Supplied, Type, View, camel_case,
 };
 
 /// Writes each type that may follow from a template's argument.
@@ -28,7 +28,7 @@ impl Writer<'_> {
         let mut signature = Signature {
             lifetimes: Vec::new(),
             generics: Vec::new(),
-            generic_names: Names::with(["T", "Sized", "Int", "Use"].into_iter()),
+            generic_names: Names::with((kernel.supplied.iter().map(|it| it.name.label())).chain(Supplied::TAKEN)),
             device: Names::with(kernel.parameters.iter().map(|it| it.name.label())).claim("device"),
             takes_device: true,
             parameters: Vec::new(),
@@ -39,6 +39,14 @@ impl Writer<'_> {
                 (None, None) => "()".to_owned(),
             },
         };
+        for Supplied { name, key, .. } in &kernel.supplied {
+            let listed = item.function.instance.as_ref();
+            let listed = listed.map_or("()".to_owned(), |it| spell(&it.argument));
+            let marker = signature.generic(&format!("how_{}", name.label()), None);
+            signature.generics.push(format!(
+                "{name}: __offload::Pod + ::offload_kernel::__private::Fits<{marker}, {key}, {listed}>"
+            ));
+        }
         for (index, parameter) in kernel.parameters.iter().enumerate() {
             let ty = match &parameter.role {
                 Role::LengthOf(_) => continue,
@@ -95,6 +103,7 @@ impl Signature {
         let element = spell(&parameter.ty);
         reference(!pointer.is_const)
             + &match pointer.form {
+                Form::Value => return element,
                 Form::Text => "::core::ffi::CStr".to_owned(),
                 Form::Reference => element,
                 Form::Slice => format!("(impl {})", bound(pointer, &element)),

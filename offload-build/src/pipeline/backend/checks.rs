@@ -102,7 +102,7 @@ impl Checks {
         };
         let (error, is_in_sources) = missing::describe(job, &self.origins, missing)?;
         Err(error.help(match is_in_sources {
-            false if self.has_rust => "the Rust code calls it: define it in Rust, or for mathematics, use the `libm` crate".into(),
+            false if self.has_rust => "the Rust code calls it: define it in Rust, or in C between `#pragma omp begin declare target` and `#pragma omp end declare target`".into(),
             false if self.has_passes => PASS_RUNTIME.into(),
             _ => missing::help(job, self.arch, &self.llvm, first),
         }))

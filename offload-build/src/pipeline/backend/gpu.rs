@@ -7,7 +7,7 @@ use super::{Checks, Device, faults, late_passes, rust};
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
 use crate::ir::{self, by_value, calls, reflect, symbols};
 use crate::pipeline::passes::When;
-use crate::pipeline::{export, plugins};
+use crate::pipeline::{self, export, plugins};
 use crate::resolve::targets::GpuLibraries;
 use offload_toolchain::{Arch, Diagnostic, Result, Tool};
 
@@ -81,7 +81,7 @@ pub(super) fn plan(
         finisher: for_gpu(library.tool(Tool::Opt), device).args(dialect.open_option),
         pipeline: format!("lto<O{}>", level(device)),
         optimised: optimised.output(),
-        is_whole: library.rust.is_none(),
+        late_rust: device.late_rust().map(|_| pipeline::rust::needs(device.arch).input()),
         pass_runtimes,
         dialect: dialect.clone(),
         checks: Checks::new(device),
@@ -199,8 +199,8 @@ value! {
         finisher: Invocation,
         pipeline: String,
         optimised: Output,
-        /// Otherwise Rust is still to come.
-        is_whole: bool,
+        /// If Rust is still to come, the module that declares what it calls.
+        late_rust: Option<Input>,
         /// The modules whose functions late passes may call.
         pass_runtimes: Vec<Input>,
         dialect: Dialect,
@@ -222,8 +222,11 @@ impl LinkWhole {
         let protected = symbols::all(&text)
             .into_iter()
             .filter(|symbol| symbol.has("protected"));
+        let for_rust = self.late_rust.as_ref().map(|file| job.read_text(file));
+        let for_rust = for_rust.transpose()?.unwrap_or_default();
         let names = protected
             .map(|symbol| symbol.name.into_owned())
+            .chain(symbols::declared(&for_rust).map(String::from))
             .chain(self.checks.entries(job)?)
             .chain(self.checks.needed_by_imports(job)?)
             .chain(late_passes::runtime_symbols(job, &self.pass_runtimes)?);
@@ -236,7 +239,7 @@ impl LinkWhole {
             [] => job.run(&opt.arg(format!("{first},{}", self.pipeline)))?,
             nesting => self.optimise_nested(job, opt, &first, nesting)?,
         }
-        if self.is_whole {
+        if self.late_rust.is_none() {
             self.checks
                 .module(job, &self.optimised, &self.dialect.supplied)?;
         }

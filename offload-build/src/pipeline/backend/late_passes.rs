@@ -35,7 +35,7 @@ pub(super) fn plan(plan: &mut Plan, device: &Device<'_>, dialect: &Dialect, ir: 
     }
     let finished = device.file("after-passes.ll");
     // Rust may still define what is missing, and its own step checks.
-    let checks = (device.library.rust.is_none()).then(|| Checks::new(device));
+    let checks = device.late_rust().is_none().then(|| Checks::new(device));
     let data = (
         changed.input(),
         finished.output(),

@@ -21,6 +21,7 @@ pub(super) use gpu_only::GPU_ONLY;
 use super::Module;
 use super::passes::Passes;
 use crate::engine::{File, Invocation, NewStep, Plan, inputs};
+use crate::resolve::rust::RustCode;
 use crate::resolve::targets::Tools;
 use crate::resolve::{Flags, Library, Target};
 use checks::Checks;
@@ -77,13 +78,14 @@ impl<'a> Device<'a> {
         self.library.link_flags(Some(self.arch.backend()))
     }
 
+    /// The library's Rust, unless it is one of the modules.
+    fn late_rust(&self) -> Option<&'a RustCode> {
+        super::rust::linked_late(self.library, self.arch)
+    }
+
     /// A tool for code that Rust may have joined.
     fn last_tool(&self, tool: Tool) -> Invocation {
-        let reader = self
-            .library
-            .rust
-            .as_ref()
-            .and_then(|rust| rust.reader(tool).ok());
+        let reader = self.late_rust().and_then(|rust| rust.reader(tool).ok());
         reader.unwrap_or_else(|| self.library.tool(tool))
     }
 

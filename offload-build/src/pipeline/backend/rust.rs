@@ -8,21 +8,12 @@ use crate::ir::symbols;
 use crate::pipeline::rust;
 use offload_toolchain::{Result, Tool};
 
-/// What the panic handler ends with.
-const TRAP: &str = "declare void @llvm.trap()
-define void @__offload_rust_trap() alwaysinline noreturn nounwind {
-  call void @llvm.trap()
-  unreachable
-}
-";
-
 value! {
     struct Join {
         c: Input,
         rust: Input,
-        /// The toolchain's own `opt`. The other three tools are the reader's.
+        /// The toolchain's own `opt`. The other two tools are the reader's.
         assembler: Invocation,
-        stripper: Invocation,
         linker: Invocation,
         optimiser: Invocation,
         joined: Output,
@@ -33,7 +24,7 @@ value! {
 
 /// Inlines the library's Rust, if it has any, into the optimised module `ir`. Returns text IR.
 pub(super) fn plan(plan: &mut Plan, device: &Device<'_>, dialect: &Dialect, ir: File) -> File {
-    if device.library.rust.is_none() {
+    if device.late_rust().is_none() {
         return ir;
     }
     let joined = device.file("with-rust.optimized.ll");
@@ -46,9 +37,8 @@ pub(super) fn plan(plan: &mut Plan, device: &Device<'_>, dialect: &Dialect, ir: 
         .args(["-openmp-opt-disable", "-S"]);
     let join = Join {
         c: ir.input(),
-        rust: rust::bitcode(device.arch).input(),
+        rust: rust::text(device.arch).input(),
         assembler: device.library.tool(Tool::Opt),
-        stripper: device.last_tool(Tool::Opt).arg("--strip-debug"),
         linker: device.last_tool(Tool::Link).arg("--suppress-warnings"),
         optimiser: optimiser.writing(&joined),
         joined: joined.output(),
@@ -61,14 +51,7 @@ pub(super) fn plan(plan: &mut Plan, device: &Device<'_>, dialect: &Dialect, ir: 
 
 impl Join {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
-        let [c_text, c, rust, trap, whole, kept] = [
-            "c.ll",
-            "c.bc",
-            "rust.bc",
-            "trap.ll",
-            "whole.bc",
-            "kept-symbols",
-        ]
+        let [c_text, c, whole, kept] = ["c.ll", "c.bc", "whole.bc", "kept-symbols"]
         .map(|name| job.scratch(name));
         let mut text = job.read_text(&self.c)?;
         if let Some(name) = self.dialect.stale_metadata {
@@ -77,11 +60,15 @@ impl Join {
         job.write(&c_text, &text)?;
         // A newer LLVM promises to read older bitcode, but not older text.
         job.run(&self.assembler.clone().arg(c_text).writing(&c))?;
-        job.run(&self.stripper.clone().arg(&self.rust).writing(&rust))?;
-        job.write(&trap, TRAP)?;
-        job.run(&self.linker.clone().args([c, rust, trap]).writing(&whole))?;
+        job.run(&self.linker.clone().arg(c).arg(&self.rust).writing(&whole))?;
 
-        job.write(&kept, symbols::exported(&text).join("\n"))?;
+        // What only Rust calls of the C has been kept so far.
+        let (rust, mut names) = (job.read_text(&self.rust)?, symbols::exported(&text));
+        let entries = self.checks.entries(job)?;
+        for called in symbols::declared(&rust).filter(|name| !entries.contains(&**name)) {
+            names.retain(|name| *name != called);
+        }
+        job.write(&kept, names.join("\n"))?;
         let kept = Arg::option("-internalize-public-api-file=", kept);
         job.run(&self.optimiser.clone().arg(kept).arg(whole))?;
         self.checks

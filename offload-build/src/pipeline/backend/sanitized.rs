@@ -43,7 +43,7 @@ pub(super) fn plan(
             .iter()
             .map(|ir| instrument(library.tool(Tool::Opt), ir)),
     );
-    let reader = (library.rust.as_ref()).map(|rust| rust.reader(Tool::Opt));
+    let reader = device.late_rust().map(|rust| rust.reader(Tool::Opt));
     let rust_ir = (reader.clone().and_then(Result::ok))
         .map(|opt| instrument(opt, &rust::bitcode(device.arch)));
 

@@ -122,20 +122,29 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, marks: &[File], parts
     } else {
         &[]
     };
-    for set in BTreeSet::from_iter(library.sources.iter().map(|source| source.flags)) {
+    let loops = parts.loops.clone().map(|file| {
+        let path = library.context.places.file(library.work_dir().join(file.as_str()));
+        (Source::new(path.mention(), Language::C.into()), file)
+    });
+    let sources = library.sources.iter().chain(loops.iter().map(|it| &it.0));
+    for set in BTreeSet::from_iter(sources.map(|source| source.flags)) {
         for target in targets {
             plan_device_arguments(plan, library, set, target);
         }
     }
     for source in &library.sources {
-        plan_source(plan, library, source, targets, marks, parts);
+        let file = library.context.places.file(&*source.path);
+        plan_source(plan, library, (source, &file), targets, marks, parts);
+    }
+    if let Some((source, file)) = &loops {
+        plan_source(plan, library, (source, file), targets, &[], parts);
     }
 }
 
 fn plan_source(
     plan: &mut Plan,
     library: &Library<'_>,
-    source: &Source,
+    (source, text): (&Source, &File),
     targets: &[Target],
     marks: &[File],
     parts: &mut Parts,
@@ -172,12 +181,7 @@ fn plan_source(
     });
     let compile = CompileForHost {
         front_end: Arc::clone(&front_end),
-        files: inputs(
-            parts
-                .headers
-                .iter()
-                .chain([&library.context.places.file(&*source.path)]),
-        ),
+        files: inputs(parts.headers.iter().chain([text])),
         ir: host_ir.output(),
         summary: summary.output(),
         files_read: files_read.output(),
@@ -214,13 +218,12 @@ fn plan_source(
             .or_default()
             .push(module(&ir));
     }
-    bindings::plan_scan(
-        plan,
-        library,
-        &front_end.reader,
-        [&summary, &files_read, &interface],
-    );
-    parts.interfaces.push(interface);
+    // Rust gives its kernels' interface itself.
+    if parts.loops.as_ref() != Some(text) {
+        let files = [&summary, &files_read, &interface];
+        bindings::plan_scan(plan, library, &front_end.reader, files);
+        parts.interfaces.push(interface);
+    }
     parts.summaries.push(summary.clone());
     parts.host_modules.push(HostModule {
         ir: module(&host_ir),

@@ -2,7 +2,7 @@
 //! each target, so it waits for no lock, and it never uses the network.
 
 use crate::engine::{File, Invocation, Job};
-use crate::resolve::rust::{Package, RustCode, Sysroot, build_dir};
+use crate::resolve::rust::{Files, KERNEL_CRATE, Package, RustCode, Sysroot, build_dir};
 use crate::resolve::{Library, OUT_DIR_ALIAS};
 use offload_toolchain::{Arch, Diagnostic, Result, Rustc, cargo};
 use std::collections::BTreeSet;
@@ -12,11 +12,13 @@ use toml::{Table, toml};
 
 /// The package that depends on all of the user's crates, and its library.
 const ROOT: &str = "offload_device_code";
+/// The folder of the package that is made of the library's files.
+const FILES: &str = "files";
 /// With a name of its own, the profile is out of reach of the user's settings.
 const PROFILE: &str = "device";
 
 /// What Cargo or rustc says, and what to do about it.
-const ADVICE: [(&str, &str); 4] = [
+const ADVICE: [(&str, &str); 6] = [
     (
         "offline",
         "a build script uses no network: add the crate to [dependencies] with the same features, or run `cargo fetch` in its folder",
@@ -27,8 +29,10 @@ const ADVICE: [(&str, &str); 4] = [
         "no global memory allocator",
         "device code has no heap: do without `alloc`",
     ),
+    ("`std`", "device code is `no_std`: use `core`, and put what only the program needs behind `#[cfg(not(offload_device))]` or in another file"),
+    ("`crate::", "a device has only the files that the library names: add the file of that module with `file` too"),
 ];
-const NO_STD: &str = "the crate and its dependencies must be `#![no_std]` and have no `#[panic_handler]`; if `std` is a default feature, use `RustCrate::new(path).default_features(false)`";
+const NO_STD: &str = "the crate and its dependencies must be `#![no_std]` and have no `#[panic_handler]`; if `std` is a default feature, use `RustCrate::new(path).default_features(false)`, or `default-features = false` for a dependency";
 
 pub(super) struct Nested {
     pub(super) code: Arc<RustCode>,
@@ -45,6 +49,7 @@ impl Nested {
         let (context, dir) = (library.context, build_dir(&library.work_dir(), arch));
         let mut rustflags = inherited_flags(&context.rustflags, arch);
         rustflags.extend(Rustc::gpu_flags(arch));
+        rustflags.push("--cfg=offload_device".to_owned());
         if let Ok(Some(sysroot)) = &code.sysroots[Rustc::variant(arch)] {
             rustflags.push(format!("--sysroot={}", sysroot.dir.display()));
         }
@@ -103,18 +108,45 @@ impl Nested {
         }
     }
 
-    /// Writes the package, and builds `core` if it has to.
-    pub(super) fn prepare(&self, job: &mut Job<'_>) -> Result<()> {
-        let (places, sysroot) = (
-            job.places(),
-            self.code.sysroots[Rustc::variant(self.arch)].clone()?,
-        );
+    /// Unoptimised IR of each package, with debug information, from which its interface is read.
+    /// It leaves the packages ready to be compiled.
+    pub(super) fn describe(&self, job: &mut Job<'_>) -> Result<Vec<String>> {
+        let sysroot = self.code.sysroots[Rustc::variant(self.arch)].clone()?;
         for rustc in sysroot.iter().flat_map(|Sysroot { recipe, .. }| recipe) {
             job.ask(rustc)
                 .map_err(|error| error.context("cannot build `core`"))?;
         }
+        let files = self.code.packages.iter().find_map(|it| it.files.as_ref());
+        // Most of the package's dependencies need `std`, and only rustc can tell which the files use.
+        let mut used = vec![KERNEL_CRATE];
+        loop {
+            self.write_packages(job, files, &used)?;
+            let all = self.code.packages.iter().map(|it| self.describe_one(job, it));
+            let result = all.collect::<Result<Vec<_>>>();
+            let (Err(error), Some(files)) = (&result, files) else {
+                return result;
+            };
+            let names = files.dependencies.keys().map(String::as_str);
+            let missing = Vec::from_iter(names.filter(|it| !used.contains(it) && lacks(error, it)));
+            if missing.is_empty() {
+                return result;
+            }
+            used.extend(missing);
+        }
+    }
+
+    /// `used` are the dependencies that the `files` get.
+    fn write_packages(&self, job: &mut Job<'_>, files: Option<&Files>, used: &[&str]) -> Result<()> {
+        let places = job.places();
         let file = |name: &str| places.file(self.dir.join(name));
         job.write(&file("Cargo.toml"), self.manifest.to_string())?;
+        if let Some(files) = files {
+            let (mut manifest, mut dependencies) = (files.manifest.clone(), files.dependencies.clone());
+            dependencies.retain(|name, _| used.contains(&name));
+            manifest.insert("dependencies".to_owned(), dependencies.into());
+            job.write(&file(&format!("{FILES}/Cargo.toml")), manifest.to_string())?;
+            job.write(&file(&format!("{FILES}/lib.rs")), &files.root)?;
+        }
         let uses = self
             .code
             .packages
@@ -137,8 +169,7 @@ impl Nested {
         Ok(())
     }
 
-    /// Unoptimised IR of one crate, with debug information, from which its interface is read.
-    pub(super) fn describe(&self, job: &mut Job<'_>, package: &Package) -> Result<String> {
+    fn describe_one(&self, job: &mut Job<'_>, package: &Package) -> Result<String> {
         let args = [
             &format!("--package={}", package.name),
             "--crate-type=rlib",
@@ -267,6 +298,13 @@ impl Nested {
     }
 }
 
+/// Whether rustc has failed for want of this dependency.
+fn lacks(error: &Diagnostic, dependency: &str) -> bool {
+    let name = format!("`{}`", dependency.replace('-', "_"));
+    let mut lines = error.notes.iter().flat_map(|note| note.lines());
+    lines.any(|line| line.starts_with("error") && line.contains(&name))
+}
+
 /// The program's `--cfg` flags, and for its own processor, what it says of that.
 fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
     let mut kept = Vec::new();
@@ -294,7 +332,7 @@ fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
 fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
     let dependencies = Table::from_iter(code.packages.iter().map(|package| {
         let (path, features) = (
-            package.dir.display().to_string(),
+            (package.files.as_ref()).map_or(package.dir.display().to_string(), |_| FILES.to_owned()),
             package.settings.features.clone(),
         );
         let defaults = package.settings.default_features;
@@ -315,7 +353,7 @@ fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
     toml! {
         dependencies = dependencies
         patch = patches
-        workspace = {}
+        workspace = { exclude = [FILES] }
         package = { name = ROOT, edition = "2024" }
         lib = { path = "lib.rs", crate-type = ["staticlib"] }
 

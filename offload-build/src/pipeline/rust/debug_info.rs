@@ -1,6 +1,6 @@
 //! Reads the debug information in LLVM's text IR, where each node is one line.
 
-use crate::ir;
+use crate::ir::{self, symbols::Symbol};
 use std::collections::HashMap;
 
 pub(super) struct DebugInfo<'a>(HashMap<&'a str, &'a str>);
@@ -19,7 +19,11 @@ impl<'a> DebugInfo<'a> {
         Self(lines.filter_map(|line| line.split_once(" = ")).collect())
     }
 
-    pub(super) fn node(&'a self, id: &str) -> Option<Node<'a>> {
+    pub(super) fn of_function(&'a self, function: &Symbol<'_>) -> Option<Node<'a>> {
+        self.node(function.line.rsplit_once(" !dbg ")?.1.split(' ').next()?)
+    }
+
+    fn node(&'a self, id: &str) -> Option<Node<'a>> {
         let (id, text) = self.0.get_key_value(id)?;
         let text = text.trim_start_matches("distinct ");
         Some(Node {

@@ -29,10 +29,6 @@ const AFTER_FUNCTIONS: &str = "
 ";
 
 pub(super) fn write(package: &str, interface: &Interface) -> Result<String> {
-    if interface.functions.is_empty() {
-        return Err(Diagnostic::new(format!("`{package}` exports no function"))
-            .help("write `#[unsafe(no_mangle)] pub extern \"C\" fn` for each that C calls"));
-    }
     check_names(interface)?;
     let mut header = Header {
         interface,

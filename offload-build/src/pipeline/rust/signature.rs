@@ -2,6 +2,7 @@
 //! and with the real layouts.
 
 use super::debug_info::{DebugInfo, Node};
+use crate::ir::rust_panics::ENTRY;
 use crate::ir::{self, symbols};
 use offload_toolchain::{Diagnostic, Result};
 use std::collections::BTreeMap;
@@ -77,7 +78,7 @@ fn exported(module: &str) -> Vec<symbols::Symbol<'_>> {
     let mut all = symbols::all(module);
     all.retain(|symbol| {
         let is_mangled = symbol.name.starts_with("_ZN") || symbol.name.starts_with("_R");
-        symbol.is_function && symbol.is_defined && !symbol.is_local() && !is_mangled
+        symbol.is_function && symbol.is_defined && !symbol.is_local() && !is_mangled && !symbol.name.starts_with(ENTRY)
     });
     all.sort_by(|left, right| left.name.cmp(&right.name));
     all
@@ -105,12 +106,7 @@ pub(super) fn require_c_abi(module: &str) -> Result<()> {
 pub(super) fn read(module: &str) -> Result<Interface> {
     let (info, mut reader, mut functions) = (DebugInfo::new(module), Reader::default(), Vec::new());
     for symbol in exported(module) {
-        let id = symbol
-            .line
-            .rsplit_once(" !dbg ")
-            .and_then(|(_, rest)| rest.split(' ').next());
-        let node = id
-            .and_then(|id| info.node(id))
+        let node = info.of_function(&symbol)
             .ok_or_else(|| Diagnostic::new(format!("rustc did not describe `{}`", symbol.name)))?;
         let function = reader.function(&symbol.name, node).map_err(|error| {
             let file = node
@@ -351,7 +347,7 @@ fn is_plain(node: Node<'_>) -> bool {
     end > 0 && end.next_multiple_of(align) == node.bytes("size")
 }
 
-fn alignment(ty: Node<'_>) -> u64 {
+pub(super) fn alignment(ty: Node<'_>) -> u64 {
     ty.bytes(if ty.kind() == "DIBasicType" {
         "size"
     } else {

@@ -23,6 +23,7 @@ thread_local! {
     static WATCH: Cell<c_int> = const { Cell::new(NOT_WATCHING) };
     /// Whether the runtime would abort if it got no memory.
     static IS_MAPPING: Cell<bool> = const { Cell::new(false) };
+    static SURVIVES_TRAPS: Cell<bool> = const { Cell::new(false) };
 }
 
 static IS_USED: AtomicBool = AtomicBool::new(false);
@@ -122,6 +123,14 @@ pub(in crate::loader) fn mapping<T>(construct: impl FnOnce() -> T) -> T {
     value
 }
 
+/// Runs safe Rust's kernels. A trap of one loses the GPU, but does not end the program.
+pub fn surviving_traps<T>(launch: impl FnOnce() -> T) -> T {
+    let outer = SURVIVES_TRAPS.replace(true);
+    let value = launch();
+    SURVIVES_TRAPS.set(outer);
+    value
+}
+
 /// Makes a call that must be made even after a failure.
 fn always(call: impl FnOnce() -> Result<(), Error>) -> c_int {
     let (result, watch) = (call(), WATCH.get());
@@ -129,7 +138,7 @@ fn always(call: impl FnOnce() -> Result<(), Error>) -> c_int {
         Err(error) if watch != NOT_WATCHING => {
             WATCH.set(if watch == NO_FAILURE { error.0 } else { watch });
             // A kernel that stops itself stops the program, as it does on `cpu`.
-            if error.is_trap() { error.0 } else { 0 }
+            if error.is_trap() && !SURVIVES_TRAPS.get() { error.0 } else { 0 }
         }
         result => status(result),
     }

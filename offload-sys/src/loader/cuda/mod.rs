@@ -6,6 +6,7 @@ mod hooks;
 mod images;
 
 pub(super) use deferral::defer_contexts;
+pub use hooks::surviving_traps;
 pub(super) use hooks::{install as install_hooks, mapping};
 pub(super) use images::set_numbers;
 

@@ -44,7 +44,9 @@ impl Support {
                 .args(driver_flags)
                 .args(["-fopenmp", "--offload-device-only", "-fPIC", "-O2", "-g0"])
                 .args(["-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]),
-            linker: library.tool(Tool::Link).args(["-S", "--suppress-warnings"]),
+            linker: library.tool(Tool::Link).args(["-S", "--suppress-warnings", "--only-needed"])
+                // Rust finds them by name.
+                .args(device.late_rust().is_none().then_some("--internalize")),
             native_math: native_math.to_vec(),
         }
     }
@@ -63,8 +65,7 @@ impl Support {
         let text = job.read_text(&support)?;
         job.write(&support, text.replace("\n!llvm.module.flags", "\n;"))?;
         job.write(&code, with_calls.as_deref().unwrap_or(ir))?;
-        let link = self.linker.clone().args(["--only-needed", "--internalize"]);
-        job.run(&link.args([code, support]).writing(&linked))?;
+        job.run(&self.linker.clone().args([code, support]).writing(&linked))?;
         job.read_text(&linked).map(Some)
     }
 }

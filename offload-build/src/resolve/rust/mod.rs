@@ -1,6 +1,10 @@
-//! The user's Rust crates, and the compiler and workspace that they are built with.
+//! The user's Rust, and the compiler and workspace that it is built with.
 
-use super::{Goal, Library};
+mod files;
+
+pub(crate) use files::{Files, KERNEL_CRATE};
+
+use super::{Goal, Library, sources};
 use crate::config::RustCrate;
 use crate::config::cargo_env::from_cargo;
 use crate::engine::{Invocation, KEPT, Places, read_text};
@@ -28,6 +32,8 @@ pub(crate) struct RustCode {
     pub(crate) sysroots: BTreeMap<&'static str, Result<Option<Sysroot>>>,
     /// The tools of an LLVM that can read rustc's bitcode.
     pub(super) reader: Result<[Invocation; Tool::ALL.len()]>,
+    /// Whether that LLVM is of the toolchain's own version.
+    pub(crate) suits_toolchain: bool,
 }
 
 pub(crate) struct Package {
@@ -37,6 +43,10 @@ pub(crate) struct Package {
     pub(crate) shown: PathBuf,
     pub(crate) name: String,
     pub(crate) lib_name: String,
+    /// Whether it can have any.
+    pub(crate) has_kernels: bool,
+    /// What the build makes it of, unless it is a crate of the user's.
+    pub(crate) files: Option<Files>,
 }
 
 /// The workspace whose `Cargo.lock` and `[patch]` tables apply.
@@ -57,12 +67,14 @@ pub(crate) struct Sysroot {
 impl RustCode {
     pub(super) fn resolve(library: &Library<'_>) -> Result<Option<Self>> {
         let (settings, context) = (library.settings, library.context);
-        if settings.rust_crates.is_empty() {
+        let paths = Vec::from_iter(settings.files.iter().filter(|it| sources::is_rust(it)));
+        if settings.rust_crates.is_empty() && paths.is_empty() {
             return Ok(None);
         }
         if settings.export.is_some() {
+            let rust = if paths.is_empty() { "`rust_crate`" } else { "a Rust file" };
             return Err(Diagnostic::new(format!(
-                "`{}` has both `rust_crate` and `export`, and clang's link step cannot take Rust code",
+                "`{}` has both {rust} and `export`, and clang's link step cannot take Rust code",
                 library.name
             ))
             .help("export a library that holds only C and C++"));
@@ -70,8 +82,10 @@ impl RustCode {
         // rustc has one name for a file, and a debugger looks for it from the workspace's root.
         let way = (library.link_flags(None).debug).then(|| context.way_from_root());
         let way = way.filter(|way| !way.as_os_str().is_empty());
+        let of_files = (!paths.is_empty()).then(|| files::package(&paths, &context.places, way));
+        let of_files = Vec::from_iter(of_files.transpose()?);
         let (packages, rustc) = (
-            packages(&settings.rust_crates, &context.places, way)?,
+            packages(of_files, &settings.rust_crates, &context.places, way)?,
             Rustc::find()?,
         );
         let (program, names) = (PathBuf::from(from_cargo("CARGO")?), env::names());
@@ -87,20 +101,32 @@ impl RustCode {
                 sysroot(&rustc, arch, &library.work_dir()),
             )
         };
+        let (workspace, reader) = (
+            workspace(&program, &context.places, &packages[0])?,
+            rustc.reader(&context.llvm),
+        );
+        let mut cargo = outer.fold(Invocation::new(&program), |cargo, name| cargo.env(name, None));
+        // A downloaded package is not under the folder whose configuration says where it came from.
+        let beside = workspace.iter().filter(|it| !context.places.package.starts_with(&it.dir));
+        for config in beside.map(|it| it.dir.join(".cargo/config.toml")).filter(|it| it.is_file()) {
+            cargo = cargo.args(["--config", cargo::path_text(&config)?]);
+        }
         Ok(Some(Self {
-            workspace: workspace(&program, &context.places.package, &packages[0])?,
+            workspace,
             packages,
-            cargo: outer.fold(Invocation::new(&program), |cargo, name| {
-                cargo.env(name, None)
-            }),
+            cargo,
             has_debug_assertions: names
                 .iter()
                 .any(|name| name == "CARGO_CFG_DEBUG_ASSERTIONS"),
             sysroots: gpus.chain([Arch::CPU]).map(sysroot).collect(),
-            reader: rustc
-                .reader(&context.llvm)
+            suits_toolchain: (reader.as_ref()).is_ok_and(|it| it.version.major == context.llvm.version.major),
+            reader: reader
                 .map(|reader| Tool::ALL.map(|tool| Invocation::stamped(&reader.tool(tool)))),
         }))
+    }
+
+    pub(crate) fn has_kernels(&self) -> bool {
+        self.packages.iter().any(|package| package.has_kernels)
     }
 
     /// A tool of the LLVM that can read rustc's bitcode.
@@ -144,8 +170,8 @@ fn sysroot(rustc: &Rustc, arch: Arch, work_dir: &Path) -> Result<Option<Sysroot>
     })
 }
 
-fn packages(crates: &[RustCrate], places: &Places, way: Option<&Path>) -> Result<Vec<Package>> {
-    let mut packages: Vec<Package> = Vec::new();
+/// Adds the user's crates to `packages`.
+fn packages(mut packages: Vec<Package>, crates: &[RustCrate], places: &Places, way: Option<&Path>) -> Result<Vec<Package>> {
     for settings in crates {
         let shown = settings.path.display();
         let dir = places.package.join(&settings.path);
@@ -183,6 +209,8 @@ fn packages(crates: &[RustCrate], places: &Places, way: Option<&Path>) -> Result
             ),
             name,
             lib_name,
+            has_kernels: files::entries(&manifest).any(|(name, _)| name == KERNEL_CRATE),
+            files: None,
         });
     }
     Ok(packages)
@@ -213,18 +241,22 @@ pub(super) fn manifest(dir: &Path) -> Result<Table> {
 }
 
 /// The program's workspace if that has the crate too, else the crate's own.
-fn workspace(cargo: &Path, program: &Path, package: &Package) -> Result<Option<Workspace>> {
-    let entry = format!("name = \"{}\"", package.name);
-    let has_crate = |dir: &PathBuf| {
+fn workspace(cargo: &Path, places: &Places, package: &Package) -> Result<Option<Workspace>> {
+    let has = |name: &str, dir: &Path| {
+        let entry = format!("name = \"{name}\"");
         read_text(&dir.join("Cargo.lock")).is_ok_and(|lock| lock.lines().any(|line| line == entry))
     };
-    let outer = locked_workspace(cargo, program);
-    let Some(dir) = outer
-        .clone()
-        .filter(has_crate)
-        .or_else(|| locked_workspace(cargo, &package.dir))
-        .or(outer)
-    else {
+    let dir = if places.package.join("Cargo.toml.orig").is_file() {
+        // A published package's own lock file has versions that nobody has downloaded.
+        let (name, mut above) = (from_cargo("CARGO_PKG_NAME")?, places.out_dir.ancestors());
+        above.find(|dir| has(&name, dir)).map(Path::to_owned)
+    } else {
+        let outer = locked_workspace(cargo, &places.package);
+        (outer.clone().filter(|dir| package.files.is_some() || has(&package.name, dir)))
+            .or_else(|| locked_workspace(cargo, &package.dir))
+            .or(outer)
+    };
+    let Some(dir) = dir else {
         return Ok(None);
     };
     let mut patches = manifest(&dir)?

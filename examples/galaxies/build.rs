@@ -1,0 +1,5 @@
+fn main() {
+    offload_build::Build::new()
+        .files(["src/camera.rs", "src/gravity.rs"])
+        .compile("galaxies");
+}
