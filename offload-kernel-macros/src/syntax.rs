@@ -1,7 +1,7 @@
 //! The parts of a function's signature, as they are written.
 
-use crate::tokens::{Result, flatten, inside, is, items, position, refuse};
-use proc_macro::{Delimiter, Group, Punct, Spacing, TokenStream, TokenTree};
+use crate::tokens::{Result, fill, flatten, inside, is, items, position, refuse, text};
+use proc_macro::{Delimiter, Group, Spacing, TokenStream, TokenTree};
 
 pub(crate) struct Function {
     /// The value of each `#[doc]`.
@@ -73,9 +73,15 @@ impl Function {
         };
         let written = inside(&tokens[list], Delimiter::Parenthesis).unwrap_or_default();
         let parameters = Vec::from_iter(items(&written).into_iter().map(Parameter::read));
-        let comma = TokenTree::from(Punct::new(',', Spacing::Alone));
-        let plain = parameters.iter().flat_map(|it| it.plain.iter().chain([&comma]));
-        let mut group = Group::new(Delimiter::Parenthesis, plain.cloned().collect());
+        let marks = parameters.iter().flat_map(|it| it.marks.iter().flatten());
+        let sizes = Vec::from_iter(marks.flat_map(|it| inside(it, Delimiter::Parenthesis)).flatten());
+        let plain = parameters.iter().map(|parameter| {
+            // To be a size is a use, though rustc does not see it.
+            let is_size = sizes.iter().any(|size| is(size, &text(&parameter.pattern)));
+            let template = if is_size { "#[allow(unused_variables)] __0," } else { "__0," };
+            fill(template, &[&parameter.plain])
+        });
+        let mut group = Group::new(Delimiter::Parenthesis, plain.collect());
         group.set_span(tokens[list].span());
         tokens[list] = group.into();
 

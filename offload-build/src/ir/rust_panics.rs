@@ -33,14 +33,19 @@ pub(crate) fn mark_for_inlining(ir: &str) -> Option<String> {
     let groups = HashMap::<_, _>::from_iter(groups.filter_map(|line| {
         (line.strip_prefix("attributes ")?.strip_suffix(" }")?).split_once(" = {")
     }));
-    let starts = places(ir, "\ndefine ").map(|place| place + 1);
-    replace_lines(ir, starts, |line, _| {
+    let starts = |ir, prefix| places(ir, prefix).map(|place| place + 1);
+    let marked = replace_lines(ir, starts(ir, "\ndefine "), |line, _| {
         let name = names_in(line).next()?;
         let group = words(line.strip_suffix(" {")?).into_iter().find(|it| it.starts_with('#'))?;
         let own = groups.get(group)?.replace(" noinline", "");
         (panicking.contains(&*name) || name == REPORT)
             .then(|| line.replacen(&format!(" {group} "), &format!(" alwaysinline{own} "), 1))
-    })
+    })?;
+    // A call repeats its callee's `noinline`, in a group that names no processor.
+    let plain = replace_lines(&marked, starts(&marked, "\nattributes #"), |line, _| {
+        (!line.contains("target-cpu")).then(|| line.replace(" noinline ", " cold "))
+    });
+    Some(plain.unwrap_or(marked))
 }
 
 /// Makes each panic in an entry return from it, and any other stop the kernel.
@@ -108,19 +113,21 @@ define internal void @for_c() unnamed_addr #1 {
   call void @__offload_rust_panic(ptr @file, i32 9) #1
   unreachable
 }
-define internal void @harmless() unnamed_addr #1 {
+define internal void @harmless() unnamed_addr #2 {
   ret void
 }
 declare void @__offload_rust_panic(ptr, i32) #1
 attributes #0 = { nounwind }
-attributes #1 = { cold noinline noreturn }
+attributes #1 = { noinline noreturn }
+attributes #2 = { noinline \"target-cpu\"=\"sm_30\" }
 ";
 
     #[test]
     fn only_what_may_panic_is_inlined() {
         let marked = super::mark_for_inlining(MODULE).unwrap();
-        assert!(marked.contains("@for_c() unnamed_addr alwaysinline cold noreturn {"));
-        assert!(marked.contains("@harmless() unnamed_addr #1 {"));
+        assert!(marked.contains("@for_c() unnamed_addr alwaysinline noreturn {"));
+        assert!(marked.contains("@harmless() unnamed_addr #2 {"));
+        assert!(marked.contains("#1 = { cold noreturn }") && marked.contains("#2 = { noinline"));
         assert_eq!(super::mark_for_inlining(&MODULE.replace(super::ENTRY, "")), None);
     }
 

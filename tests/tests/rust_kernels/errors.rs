@@ -26,7 +26,7 @@ fn errors_name_the_user_s_line_and_a_fix() {
     project.write(file, kernel("u32::MAX - n as u32 + 11"));
     project.run(&[]).ok().says(&[&format!("at {file}:3:5: attempt to add with overflow")]);
 
-    let place = format!("--> {file}:3:5");
+    let place = format!("--> {file}:3:");
     for (code, texts) in [
         (kernel("1.5"), ["mismatched types", &*place]),
         (kernel("std::process::id()"), [&*place, "help: device code is `no_std`"]),

@@ -13,8 +13,8 @@ fn read(path: impl AsRef<Path>) -> String {
     fs::read_to_string(path).unwrap()
 }
 
-/// A copy of the project, whose build script has these statements before it compiles `build`.
-fn fixture(name: &str, statements: &str) -> Project {
+/// A copy of the project, whose build script also calls these methods of `Build`.
+fn fixture(name: &str, methods: &str) -> Project {
     let project = Project::in_folder(name, &format!("{name}, é"));
     let [outer, inner] = ["Cargo.toml", "geometry/Cargo.toml"]
         .map(|file| read(root().join("tests/rust-kernels").join(file)));
@@ -24,7 +24,7 @@ fn fixture(name: &str, statements: &str) -> Project {
         .manifest(&(Project::dependency("offload-kernel") + rest))
         .write("geometry/Cargo.toml", inner)
         .build_script(&format!(
-            "let mut build = Build::from_manifest(\"checked\").unwrap(); {statements} build.compile(\"checked\");"
+            "Build::from_manifest(\"checked\").unwrap(){methods}.compile(\"checked\");"
         ));
     project.emulated()
 }
@@ -79,10 +79,10 @@ fn optimised_kernels_run_everywhere_and_cost_what_c_does() {
 
 #[test]
 fn with_an_llvm_that_reads_rust_a_pass_sees_the_kernels() {
-    let pass = r#"build.pass(offload_build::Pass::transform(|ir| {
+    let pass = r#".pass(offload_build::Pass::transform(|ir| {
         println!("saxpy is in {}: {}", ir.arch, ir.text.lines().any(|it| it.starts_with("define") && it.contains("@offload_kernel_0_saxpy(")));
         Ok(())
-    }));"#;
+    }))"#;
     let project = fixture("kernels-debug", pass).llvm(LLVMS[1]);
     let project = project.env("OFFLOAD_ARCH", "sm_90,cpu");
     (project.build().ok()).says(&["saxpy is in cpu: true", "saxpy is in sm_90: true"]);

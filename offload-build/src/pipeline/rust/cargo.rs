@@ -30,7 +30,7 @@ const ADVICE: [(&str, &str); 6] = [
         "device code has no heap: do without `alloc`",
     ),
     ("`std`", "device code is `no_std`: use `core`, and put what only the program needs behind `#[cfg(not(offload_device))]` or in another file"),
-    ("`crate::", "a device has only the files that the library names: add the file of that module with `file` too"),
+    (" in `crate`", "a device has only the files that the library names: add the file of that module with `file` too"),
 ];
 const NO_STD: &str = "the crate and its dependencies must be `#![no_std]` and have no `#[panic_handler]`; if `std` is a default feature, use `RustCrate::new(path).default_features(false)`, or `default-features = false` for a dependency";
 
