@@ -56,7 +56,14 @@ fn instance(kernel: &Kernel, number: usize) -> TokenStream {
         passing(it, place, &template.part(&it.element), &fits)
     }));
     let all = |part: fn(&Passing) -> &String| passings.iter().map(|it| &**part(it)).collect();
-    let [items, entry_takes, entry_reads, block_takes, block_gets, arguments]: [String; 6] = [
+    let [
+        items,
+        entry_takes,
+        entry_reads,
+        block_takes,
+        block_gets,
+        arguments,
+    ]: [String; 6] = [
         all(|it| &it.items),
         all(|it| &it.entry_takes),
         all(|it| &it.entry_reads),
@@ -65,7 +72,11 @@ fn instance(kernel: &Kernel, number: usize) -> TokenStream {
         all(|it| &it.iteration_gets),
     ];
 
-    let (mut result, mut first, mut step) = ("()".to_owned(), "()".to_owned(), format!("{callee}({arguments})"));
+    let (mut result, mut first, mut step) = (
+        "()".to_owned(),
+        "()".to_owned(),
+        format!("{callee}({arguments})"),
+    );
     if let Some(reduction) = &kernel.reduction {
         result = template.part(&function.result);
         first = format!("{PRIVATE}::{reduction}::<{result}>().0");
@@ -75,7 +86,10 @@ fn instance(kernel: &Kernel, number: usize) -> TokenStream {
         Some(index) => format!("walk_grid({}, ", size(index.sizes[1])),
         None => "walk(".to_owned(),
     };
-    let docs = function.docs.iter().map(|it| template.part(it) + r#", "\n","#);
+    let docs = function
+        .docs
+        .iter()
+        .map(|it| template.part(it) + r#", "\n","#);
     let (docs, about) = (String::from_iter(docs), describe(kernel, &name));
     let symbol = String::from_iter(name.chars().map(|c| match c.is_ascii() {
         true => c.to_string(),
@@ -84,7 +98,7 @@ fn instance(kernel: &Kernel, number: usize) -> TokenStream {
     // Out of line, the block's slices tell a processor's optimiser that they do not overlap. Their
     // lifetimes are the block's own, so a kernel cannot keep one.
     let code = format!(
-        r#"#[allow(dead_code)] const _: () = {{
+        r#"#[allow(dead_code, clippy::too_many_arguments)] const _: () = {{
             {alias}
             pub struct __Marker;
             {items}
@@ -141,7 +155,8 @@ fn passing(parameter: &Parameter, place: usize, ty: &str, fits: &str) -> Passing
         Kind::Value => {
             own.items.retain(|_| !is_flag);
             own.entry_takes += &format!("__bits{place}: u64,");
-            own.entry_reads = format!("let {value} = unsafe {{ {PRIVATE}::value({pointer}, __bits{place}) }};");
+            own.entry_reads =
+                format!("let {value} = unsafe {{ {PRIVATE}::value({pointer}, __bits{place}) }};");
             own.block_takes = format!("{value}: {ty},");
             // A copy that needs no `Copy`, so that a wrong type gets one error.
             own.iteration_gets = format!("unsafe {{ ::core::ptr::read(&{value}) }},");
@@ -157,14 +172,21 @@ fn passing(parameter: &Parameter, place: usize, ty: &str, fits: &str) -> Passing
                 own.entry_takes = format!("{pointer}: *mut <{ty} as {PRIVATE}::Atomic>::Plain,");
             }
             own.entry_takes += &format!("__len{place}: usize,");
-            own.block_gets = format!("unsafe {{ {PRIVATE}::rows({pointer}.cast(), 0, 1, __len{place}) }},");
+            own.block_gets =
+                format!("unsafe {{ {PRIVATE}::rows({pointer}.cast(), 0, 1, __len{place}) }},");
         }
         Kind::Element | Kind::Row => {
             let width = size(*parameter.sizes.first().unwrap_or(&Size::Constant(1)));
-            own.block_gets = format!("unsafe {{ {PRIVATE}::rows{ending}({pointer}, __begin, __count, {width}) }},");
+            own.block_gets = format!(
+                "unsafe {{ {PRIVATE}::rows{ending}({pointer}, __begin, __count, {width}) }},"
+            );
             own.iteration_gets = match (parameter.kind, parameter.access) {
-                (Kind::Row, _) => format!("unsafe {{ {value}.get_unchecked{ending}({PRIVATE}::row(__step, {width})) }},"),
-                (_, Access::Copied) => format!("unsafe {{ ::core::ptr::read({value}.get_unchecked(__step)) }},"),
+                (Kind::Row, _) => format!(
+                    "unsafe {{ {value}.get_unchecked{ending}({PRIVATE}::row(__step, {width})) }},"
+                ),
+                (_, Access::Copied) => {
+                    format!("unsafe {{ ::core::ptr::read({value}.get_unchecked(__step)) }},")
+                }
                 _ => format!("unsafe {{ {value}.get_unchecked{ending}(__step) }},"),
             };
         }
@@ -188,7 +210,11 @@ fn describe(kernel: &Kernel, name: &str) -> String {
     let mut about = format!("\n{name} {is_generic} {}\n", reduction.unwrap_or("none"));
     for parameter @ Parameter { kind, access, .. } in &kernel.parameters {
         let is_written = *access == Access::Mutable || *kind == Kind::Atomics;
-        about += &format!("{} {kind:?} {is_written} {}", parameter.name, key(name, parameter));
+        about += &format!(
+            "{} {kind:?} {is_written} {}",
+            parameter.name,
+            key(name, parameter)
+        );
         about.extend(parameter.sizes.iter().map(|size| match size {
             Size::Constant(value) => format!(" {value}"),
             Size::Parameter(place) => format!(" #{place}"),

@@ -127,10 +127,14 @@ impl Kernel {
     fn check_count(&self) -> Result<()> {
         let all = self.parameters.iter();
         if let Some(second) = all.clone().filter(|it| it.kind == Kind::Index).nth(1) {
-            let help = "for two dimensions, write `#[index(rows, columns)] (row, column): (usize, usize)`";
+            let help =
+                "for two dimensions, write `#[index(rows, columns)] (row, column): (usize, usize)`";
             return refuse(&second.element, "a kernel has one `#[index]`", help);
         }
-        match all.clone().any(|it| it.kind == Kind::Element || !it.sizes.is_empty()) {
+        match all
+            .clone()
+            .any(|it| it.kind == Kind::Element || !it.sizes.is_empty())
+        {
             true => Ok(()),
             false => refuse(
                 std::slice::from_ref(&self.function.name),
@@ -175,7 +179,9 @@ fn parameter(function: &Function, place: usize) -> Result<Parameter> {
     if let Some(second) = marks.get(1) {
         return refuse(second, "a parameter takes one mark", "remove this one");
     }
-    let sizes = marks.first().map_or(Ok(Vec::new()), |it| sizes(function, it))?;
+    let sizes = marks
+        .first()
+        .map_or(Ok(Vec::new()), |it| sizes(function, it))?;
     let (access, target) = without_reference(ty);
     let of_slice = match target {
         [only] => inside(only, Delimiter::Bracket).filter(|it| !it.iter().any(|it| is(it, ";"))),
@@ -185,11 +191,19 @@ fn parameter(function: &Function, place: usize) -> Result<Parameter> {
     let name = name_of(written).unwrap_or(format!("argument_{}", place + 1));
     let is_atomic = (element.last()).is_some_and(|it| {
         let (name, kinds) = (it.to_string(), ["AtomicI", "AtomicU", "AtomicBool"]);
-        kinds.contains(&name.trim_end_matches("size").trim_end_matches(char::is_numeric))
+        kinds.contains(
+            &name
+                .trim_end_matches("size")
+                .trim_end_matches(char::is_numeric),
+        )
     });
     let (shown, mutable) = (
         text(&element),
-        if access == Access::Mutable { "mut " } else { "" },
+        if access == Access::Mutable {
+            "mut "
+        } else {
+            ""
+        },
     );
     let kind = match (marks.first().map(|it| is(&it[0], "index")), is_slice) {
         (Some(true), _) => index(ty, &sizes)?,
@@ -199,13 +213,18 @@ fn parameter(function: &Function, place: usize) -> Result<Parameter> {
             let help = format!(
                 "for one element write `#[each] {name}: &{mutable}{shown}`, and for a row `#[each(columns)] {name}: &{mutable}[{shown}], columns: usize`"
             );
-            return refuse(ty, "`#[each]` takes a length for a slice, and none for an element", &help);
+            return refuse(
+                ty,
+                "`#[each]` takes a length for a slice, and none for an element",
+                &help,
+            );
         }
         (None, _) if access == Access::Mutable => {
             let help = format!(
                 "give each iteration its own element with `#[each] {name}: &mut {shown}`, or its own row with `#[each(columns)] {name}: &mut [{shown}]`; to combine values, use `#[kernel(reduce = sum)]` or a slice of atomics, such as `&[AtomicU32]`"
             );
-            let problem = format!("all iterations would write to `{name}` at once, which is a race");
+            let problem =
+                format!("all iterations would write to `{name}` at once, which is a race");
             return refuse(ty, &problem, &help);
         }
         (None, true) if is_atomic => Kind::Atomics,
@@ -240,7 +259,10 @@ fn sizes(function: &Function, mark: &[TokenTree]) -> Result<Vec<Size>> {
         let is_it = |it: &syntax::Parameter| {
             name_of(it).as_ref() == Some(&word) && it.marks.is_empty() && text(&it.ty) == "usize"
         };
-        match (function.parameters.iter().position(is_it), word.replace('_', "").parse()) {
+        match (
+            function.parameters.iter().position(is_it),
+            word.replace('_', "").parse(),
+        ) {
             (Some(place), _) => Ok(Size::Parameter(place)),
             (None, Ok(constant @ 1..)) => Ok(Size::Constant(constant)),
             _ => refuse(
@@ -255,6 +277,10 @@ fn sizes(function: &Function, mark: &[TokenTree]) -> Result<Vec<Size>> {
         [list] if let Some(list) = inside(list, Delimiter::Parenthesis) => {
             items(&list).into_iter().map(size).collect()
         }
-        rest => refuse(rest, "a mark's sizes go in parentheses", "write `#[each(columns)]`"),
+        rest => refuse(
+            rest,
+            "a mark's sizes go in parentheses",
+            "write `#[each(columns)]`",
+        ),
     }
 }

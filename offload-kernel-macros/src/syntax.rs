@@ -25,8 +25,11 @@ pub(crate) struct Parameter {
     plain: Vec<TokenTree>,
 }
 
-/// The tokens and the inside of each attribute at the start, and what follows them.
-fn attributes(mut tokens: &[TokenTree]) -> (Vec<(&[TokenTree], Vec<TokenTree>)>, &[TokenTree]) {
+/// Its tokens, and those inside its brackets.
+type Attribute<'a> = (&'a [TokenTree], Vec<TokenTree>);
+
+/// The attributes at the start, and what follows them.
+fn attributes(mut tokens: &[TokenTree]) -> (Vec<Attribute<'_>>, &[TokenTree]) {
     let mut all = Vec::new();
     while let [hash, group, rest @ ..] = tokens
         && is(hash, "#")
@@ -47,9 +50,8 @@ impl Parameter {
             matches!(rest.get(at..at + 2), Some([TokenTree::Punct(one), two])
                 if *one == ':' && one.spacing() == Spacing::Joint && is(two, ":"))
         };
-        let is_colon = |at: &usize| {
-            is(&rest[*at], ":") && !is_joined(*at) && !(*at > 0 && is_joined(*at - 1))
-        };
+        let is_colon =
+            |at: &usize| is(&rest[*at], ":") && !is_joined(*at) && !(*at > 0 && is_joined(*at - 1));
         let colon = (0..rest.len()).find(is_colon).unwrap_or(rest.len());
         let others = others.iter();
         let condition = others.clone().find(|(_, inside)| is(&inside[0], "cfg"));
@@ -74,11 +76,19 @@ impl Function {
         let written = inside(&tokens[list], Delimiter::Parenthesis).unwrap_or_default();
         let parameters = Vec::from_iter(items(&written).into_iter().map(Parameter::read));
         let marks = parameters.iter().flat_map(|it| it.marks.iter().flatten());
-        let sizes = Vec::from_iter(marks.flat_map(|it| inside(it, Delimiter::Parenthesis)).flatten());
+        let sizes = Vec::from_iter(
+            marks
+                .flat_map(|it| inside(it, Delimiter::Parenthesis))
+                .flatten(),
+        );
         let plain = parameters.iter().map(|parameter| {
             // To be a size is a use, though rustc does not see it.
             let is_size = sizes.iter().any(|size| is(size, &text(&parameter.pattern)));
-            let template = if is_size { "#[allow(unused_variables)] __0," } else { "__0," };
+            let template = if is_size {
+                "#[allow(unused_variables)] __0,"
+            } else {
+                "__0,"
+            };
             fill(template, &[&parameter.plain])
         });
         let mut group = Group::new(Delimiter::Parenthesis, plain.collect());
@@ -86,10 +96,12 @@ impl Function {
         tokens[list] = group.into();
 
         let (attributes, _) = attributes(&tokens);
-        let docs = attributes.iter().filter_map(|(_, inside)| match &inside[..] {
-            [doc, sign, value @ ..] if is(doc, "doc") && is(sign, "=") => Some(value.to_vec()),
-            _ => None,
-        });
+        let docs = attributes
+            .iter()
+            .filter_map(|(_, inside)| match &inside[..] {
+                [doc, sign, value @ ..] if is(doc, "doc") && is(sign, "=") => Some(value.to_vec()),
+                _ => None,
+            });
         let generics = items(tokens.get(keyword + 3..list - 1).unwrap_or_default());
         let ending = &tokens[list + 1..tokens.len() - 1];
         let ending = &ending[..position(ending, "where").unwrap_or(ending.len())];

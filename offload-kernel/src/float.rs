@@ -1,7 +1,7 @@
 //! The methods of floats that `core` lacks.
 
 use core::iter::{Product, Sum};
-use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, Sub, SubAssign};
 
 mod sealed {
     pub trait Sealed {}
@@ -32,6 +32,7 @@ macro_rules! floats {
             + Sub<Output = Self>
             + Mul<Output = Self>
             + Div<Output = Self>
+            + Rem<Output = Self>
             + AddAssign
             + SubAssign
             + MulAssign
@@ -70,7 +71,7 @@ macro_rules! floats {
             #[must_use]
             #[inline]
             fn rem_euclid(self, divisor: Self) -> Self {
-                let rest = self.__remainder(divisor);
+                let rest = self % divisor;
                 if rest < Self::default() { rest + divisor.abs() } else { rest }
             }
 
@@ -79,7 +80,7 @@ macro_rules! floats {
             #[inline]
             fn div_euclid(self, divisor: Self) -> Self {
                 let (quotient, zero) = ((self / divisor).trunc(), Self::default());
-                match self.__remainder(divisor) < zero {
+                match self % divisor < zero {
                     true => quotient - Self::from(1.0).copysign(divisor),
                     false => quotient,
                 }
@@ -98,19 +99,14 @@ macro_rules! floats {
                 }
                 if exponent < 0 { Self::from(1.0) / power } else { power }
             }
-
-            #[doc(hidden)]
-            fn __remainder(self, divisor: Self) -> Self;
         }
 
         impl Float for f32 {
             $(method!($kind f32 "f" $method($($argument),*) $name);)*
-            method!(library f32 "f" __remainder(divisor) "fmod");
         }
 
         impl Float for f64 {
             $(method!($kind f64 "" $method($($argument),*) $name);)*
-            method!(library f64 "" __remainder(divisor) "fmod");
         }
     };
 }

@@ -183,7 +183,11 @@ pub fn row(number: usize, width: usize) -> Range<usize> {
 #[inline(always)]
 pub unsafe fn value<T>(pointer: *const T, bits: u64) -> T {
     let is_small = size_of::<T>() <= size_of::<u64>();
-    let place = if is_small { (&raw const bits).cast() } else { pointer };
+    let place = if is_small {
+        (&raw const bits).cast()
+    } else {
+        pointer
+    };
     // SAFETY: the caller's promise. Nothing so small needs more alignment than `bits` has.
     unsafe { place.read() }
 }
@@ -201,7 +205,14 @@ pub unsafe fn rows<'a, T>(start: *const T, first: usize, count: usize, width: us
 ///
 /// `start` is an array that has these rows, which nothing else uses for `'a`.
 #[inline(always)]
-pub unsafe fn rows_mut<'a, T>(start: *mut T, first: usize, count: usize, width: usize) -> &'a mut [T] {
+pub unsafe fn rows_mut<'a, T>(
+    start: *mut T,
+    first: usize,
+    count: usize,
+    width: usize,
+) -> &'a mut [T] {
     // SAFETY: the caller's promise.
-    unsafe { slice::from_raw_parts_mut(start.add(row(first, width).start), row(count, width).start) }
+    unsafe {
+        slice::from_raw_parts_mut(start.add(row(first, width).start), row(count, width).start)
+    }
 }

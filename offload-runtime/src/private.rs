@@ -3,7 +3,9 @@
 //! Their `unsafe` is in these macros, so that a crate which forbids unsafe code can include them.
 //! The C author's mark and the generator's checks are what make it sound.
 
-pub use crate::call::{Argument, Call, Caught, Check, Handle, Int, Launch, Strings, Use, infer, run_main};
+pub use crate::call::{
+    Argument, Call, Caught, Check, Handle, Int, Launch, Strings, Use, infer, run_main,
+};
 pub use crate::{__foreign as foreign, __library as library, __pod as pod, __vouched as vouched};
 pub use crate::{Complex, Device, DeviceInput, DeviceOutput, Input, Output, Result};
 pub use crate::{HostInput, HostOutput, Pod, SingleInput, SingleOutput};

@@ -184,12 +184,14 @@ impl Project {
 
     /// The shared target folder for this LLVM.
     pub fn target_dir(&self) -> PathBuf {
-        let dir = scratch().join(format!("llvm-{}", self.llvm));
-        match self.variables.iter().any(|(name, _)| name == SANITIZE) {
-            // It is the one that `cargo offload sanitize` chooses.
-            true => dir.join("offload-sanitize"),
-            false => dir,
-        }
+        let name = format!("llvm-{}", self.llvm);
+        scratch::target_dir(
+            &match self.variables.iter().any(|(name, _)| name == SANITIZE) {
+                // It is the one that `cargo offload sanitize` chooses.
+                true => name + "/offload-sanitize",
+                false => name,
+            },
+        )
     }
 
     /// A file that Cargo has built, such as `libname.so`.

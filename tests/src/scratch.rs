@@ -8,8 +8,9 @@ use std::sync::Once;
 
 /// Each setting that offload-sys reads has a target folder of its own, so that tests do not undo each
 /// other's builds. The first is where the others come from.
-const TARGET_DIRS: [&str; 8] = [
+const TARGET_DIRS: [&str; 9] = [
     "llvm-19",
+    SECOND_LANE,
     "llvm-22",
     "llvm-portable",
     "llvm-19/offload-sanitize",
@@ -18,6 +19,15 @@ const TARGET_DIRS: [&str; 8] = [
     "toolchain",
     "no-llvm",
 ];
+
+/// What stands for the first in the second of the two lanes that `cargo xtask test` runs at once.
+const SECOND_LANE: &str = "llvm-19-second-lane";
+
+/// The folder of that name, as this lane has it.
+pub(crate) fn target_dir(name: &str) -> PathBuf {
+    let is_replaced = name == TARGET_DIRS[0] && std::env::var_os("TEST_SECOND_LANE").is_some();
+    scratch().join(if is_replaced { SECOND_LANE } else { name })
+}
 
 /// The folder that tests build in.
 pub fn scratch() -> PathBuf {
@@ -55,7 +65,8 @@ fn seed(dir: &Path) {
     for other in others {
         fs::create_dir_all(&other).unwrap();
         // Cargo goes by the files' dates, which this keeps.
-        let release = other.ends_with("llvm-22").then(|| first.join("release"));
+        let has_release = other.ends_with("llvm-22") || other.ends_with(SECOND_LANE);
+        let release = has_release.then(|| first.join("release"));
         let mut copy = Command::new("cp");
         run(copy
             .arg("-a")

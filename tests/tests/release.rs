@@ -147,17 +147,37 @@ impl<'a> User<'a> {
     /// Packages a library that has a Rust kernel, and calls that from another package.
     fn run_published_kernel(&self, patches: &str) {
         let package = |name: &str, rest: &str| {
-            format!("[package]\nname = {name:?}\nversion = \"1.0.0\"\nedition = \"2024\"\n[dependencies]\noffload-runtime = \"0.1\"\n{rest}")
+            format!(
+                "[package]\nname = {name:?}\nversion = \"1.0.0\"\nedition = \"2024\"\n[dependencies]\noffload-runtime = \"0.1\"\n{rest}"
+            )
         };
-        let library = package("sums", "offload-kernel = \"0.1\"\n[build-dependencies]\noffload-build = \"0.1\"");
-        let program = package("sums-user", &format!("sums = {{ path = \"../sums-1.0.0\" }}\n[patch.crates-io]\n{patches}"));
+        let library = package(
+            "sums",
+            "offload-kernel = \"0.1\"\n[build-dependencies]\noffload-build = \"0.1\"",
+        );
+        let program = package(
+            "sums-user",
+            &format!("sums = {{ path = \"../sums-1.0.0\" }}\n[patch.crates-io]\n{patches}"),
+        );
         for (path, text) in [
             ("sums/Cargo.toml", &*library),
-            ("sums/build.rs", r#"fn main() { offload_build::Build::new().file("src/k.rs").compile("sums") }"#),
-            ("sums/src/lib.rs", r#"offload_runtime::include_kernels!("sums");"#),
-            ("sums/src/k.rs", "#[offload_kernel::kernel(reduce = sum)] fn total(#[each] x: i32) -> i32 { x }"),
+            (
+                "sums/build.rs",
+                r#"fn main() { offload_build::Build::new().file("src/k.rs").compile("sums") }"#,
+            ),
+            (
+                "sums/src/lib.rs",
+                r#"offload_runtime::include_kernels!("sums");"#,
+            ),
+            (
+                "sums/src/k.rs",
+                "#[offload_kernel::kernel(reduce = sum)] fn total(#[each] x: i32) -> i32 { x }",
+            ),
             ("user/Cargo.toml", &program),
-            ("user/src/main.rs", r#"fn main() { print!("{:?}", sums::total(&offload_runtime::Device::cpu().unwrap(), &[3, 4])) }"#),
+            (
+                "user/src/main.rs",
+                r#"fn main() { print!("{:?}", sums::total(&offload_runtime::Device::cpu().unwrap(), &[3, 4])) }"#,
+            ),
         ] {
             fs::create_dir_all(self.dir.join(path).parent().unwrap()).unwrap();
             fs::write(self.dir.join(path), text).unwrap();
@@ -172,12 +192,20 @@ impl<'a> User<'a> {
         fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
         let mut cargo = self.cargo(&folder);
         cargo.arg("run").env_remove("CARGO_TARGET_DIR");
-        assert_eq!(run(cargo.env("OFFLOAD_LLVM", LLVMS[0].to_string())).ok().stdout, "Ok(7)");
+        assert_eq!(
+            run(cargo.env("OFFLOAD_LLVM", LLVMS[0].to_string()))
+                .ok()
+                .stdout,
+            "Ok(7)"
+        );
     }
 
     fn unpack(&self, stem: &str) -> PathBuf {
         let archive = format!("target/package/{stem}.crate");
-        run(Command::new("tar").current_dir(self.dir).args(["-xzf", &archive])).ok();
+        run(Command::new("tar")
+            .current_dir(self.dir)
+            .args(["-xzf", &archive]))
+        .ok();
         self.dir.join(stem)
     }
 

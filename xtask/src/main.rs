@@ -1,6 +1,7 @@
 //! The chores of this repository.
 
 mod aarch64;
+mod checks;
 mod emulate;
 mod gpu_check;
 mod needs;
@@ -55,12 +56,7 @@ fn run(task: Task) -> Result<ExitCode> {
         }
         Task::Test(rest) => {
             needs::of_checks().satisfy(Mode::Install)?;
-            announce(&mut cargo("fmt --all --check"))?;
-            announce(&mut cargo(
-                "clippy --workspace --features heat/mpi,offload-tests/aarch64,offload-build/bindgen --all-targets -- -D warnings",
-            ))?;
-            announce(cargo("doc --workspace --no-deps").env("RUSTDOCFLAGS", "-D warnings"))?;
-            announce(cargo("test --workspace --features heat/mpi --no-fail-fast").args(rest.args))
+            checks::run(&rest.args)
         }
         Task::Setup { dry_run } => {
             let mode = if dry_run { Mode::DryRun } else { Mode::Install };

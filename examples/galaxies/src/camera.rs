@@ -5,14 +5,17 @@ use core::sync::atomic::{AtomicU32, Ordering};
 use offload_kernel::kernel;
 
 /// How much of the sky the picture's width shows.
-const VIEW: f32 = 15.0;
+const VIEW: f32 = 10.0;
 const TINTS: [[f32; 3]; 2] = [[1.0, 0.55, 0.25], [0.3, 0.55, 1.0]];
 
 /// Many stars fall on one pixel, so the counts are atomic.
 #[kernel]
 pub fn expose(#[index] i: usize, #[each] star: &Body, film: &[AtomicU32], width: usize) {
     let (size, height) = (width as f32, (film.len() / 2 / width) as f32);
-    let (x, y) = (star.x / VIEW * size + size / 2.0, height / 2.0 - star.y / VIEW * size);
+    let (x, y) = (
+        star.x / VIEW * size + size / 2.0,
+        height / 2.0 - star.y / VIEW * size,
+    );
     if (0.0..size).contains(&x) && (0.0..height).contains(&y) {
         film[2 * (y as usize * width + x as usize) + i % 2].fetch_add(1, Ordering::Relaxed);
     }

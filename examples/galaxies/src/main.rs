@@ -17,7 +17,7 @@ mod kernels {
 }
 
 const STARS: usize = 600_000;
-const STEPS: usize = 1000;
+const STEPS: usize = 750;
 const DT: f32 = 0.01;
 const WIDTH: usize = 880;
 const HEIGHT: usize = 400;
@@ -28,7 +28,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let (device, start) = (Device::best()?, Instant::now());
     let stars = simulate(&device, STARS, STEPS)?;
     let pixels = photograph(&stars, WIDTH, HEIGHT)?;
-    println!("Moved {STARS} stars {STEPS} times on {device} in {:.1?}", start.elapsed());
+    println!(
+        "Moved {STARS} stars {STEPS} times on {device} in {:.1?}",
+        start.elapsed()
+    );
     save(&path, &pixels).map_err(|error| format!("cannot write {}: {error}", path.display()))?;
     println!("Wrote {}", path.display());
     Ok(())
@@ -36,10 +39,10 @@ fn main() -> Result<(), Box<dyn Error>> {
 
 fn first_cores() -> [Body; 2] {
     [1.0, -1.0].map(|side| Body {
-        x: side * 0.0,
-        y: side * -2.0,
-        vx: side * 0.31,
-        vy: side * 0.39,
+        x: side * 1.64,
+        y: side * -1.15,
+        vx: side * -0.14,
+        vy: side * 0.48,
     })
 }
 
@@ -51,7 +54,9 @@ fn simulate(device: &Device, count: usize, steps: usize) -> Result<DeviceBuffer<
         kernels::fall(device, DT, &cores, &mut stars)?;
         // A kernel is a plain function too, and two bodies need no device.
         let before = cores;
-        cores.iter_mut().for_each(|core| gravity::fall(DT, &before, core));
+        cores
+            .iter_mut()
+            .for_each(|core| gravity::fall(DT, &before, core));
     }
     Ok(stars)
 }
@@ -60,7 +65,7 @@ fn photograph(stars: &DeviceBuffer<Body>, width: usize, height: usize) -> Result
     let device = stars.device();
     let mut film = device.zeroed(2 * width * height)?;
     kernels::expose(device, stars, &mut film, width)?;
-    let white = kernels::brightest(device, &film)? as f32 / 20.0;
+    let white = kernels::brightest(device, &film)? as f32 / 30.0;
     let mut pixels = vec![[0; 3]; width * height];
     kernels::develop(device, height, width, &film, white, &mut pixels)?;
     Ok(pixels)

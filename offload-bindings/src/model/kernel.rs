@@ -291,7 +291,10 @@ impl Use {
         match self {
             Self::DeviceAddress => Memory::Device,
             Self::Host | Self::HostAndRegions => Memory::Host,
-            Self::Regions | Self::RegionsInPlace | Self::RegionsWithoutClause | Self::RustKernel => Memory::Any,
+            Self::Regions
+            | Self::RegionsInPlace
+            | Self::RegionsWithoutClause
+            | Self::RustKernel => Memory::Any,
         }
     }
 }

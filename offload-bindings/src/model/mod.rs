@@ -12,8 +12,8 @@ mod types;
 pub use compiled::{CATCHER, Compiled, INSTANCE, Reach};
 pub(crate) use expression::{Bound, Expression, Integer, Operator, Step, Variable};
 pub(crate) use kernel::{
-    Flow, Form, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section, Supplied, Use,
-    Uses,
+    Flow, Form, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section,
+    Supplied, Use, Uses,
 };
 pub(crate) use names::{Identifier, Names, camel_case, is_primitive};
 pub use options::{Main, Options};

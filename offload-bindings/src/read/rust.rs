@@ -128,7 +128,10 @@ impl Sizes<'_> {
 
     /// Nothing, if a slice may have any length.
     fn sections(&self, place: usize) -> Vec<Section> {
-        let length = match (&self.kernel.parameters[place].share, self.kernel.counting_slice()) {
+        let length = match (
+            &self.kernel.parameters[place].share,
+            self.kernel.counting_slice(),
+        ) {
             (Share::Own(_), Some((counting, _))) if counting == place => return Vec::new(),
             (Share::Own(own), Some((counting, size))) if *own == size => self.length(counting),
             (Share::Own(own), _) => self.scaled(self.iterations(), Operator::Times, *own),
@@ -197,7 +200,11 @@ fn function(kernel: &RustKernel, place: String) -> Result<Function> {
         };
         match parameter.share {
             Share::Value if parameter.element.is_number() => add(name, ty, Role::Value),
-            _ => add(name, ty, Role::Pointer(pointer(parameter, sizes.sections(index)))),
+            _ => add(
+                name,
+                ty,
+                Role::Pointer(pointer(parameter, sizes.sections(index))),
+            ),
         }
         if let Share::Slice | Share::Own(_) = parameter.share {
             add(length, Type::Usize, Role::LengthOf(name.clone()));

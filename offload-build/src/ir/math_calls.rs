@@ -1,7 +1,8 @@
 //! LLVM's intrinsics for math that a GPU has no instruction for. Clang writes them for
 //! `__builtin_sin` and its like, which the C++ library's headers use.
 
-use super::contains;
+use super::syntax::operands;
+use super::{contains, places, replace_lines};
 
 const FUNCTIONS: [&str; 18] = [
     "sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "pow", "powi",
@@ -22,4 +23,23 @@ pub(crate) fn to_functions(ir: &str, native: &[&str]) -> Option<String> {
         }
     }
     changed
+}
+
+/// Makes each `frem`, which is Rust's `%`, a call of `fmod`. A GPU's own is wrong for a large quotient.
+pub(crate) fn for_remainders(mut ir: String) -> String {
+    for (ty, name) in [("double", "fmod"), ("float", "fmodf")] {
+        let instruction = format!(" = frem {ty} ");
+        let call = |rest: &str, _| {
+            let [left, right, ..] = operands(&rest[instruction.len()..])[..] else {
+                return None;
+            };
+            Some(format!(" = call {ty} @{name}({ty} {left}, {ty} {right})"))
+        };
+        if let Some(changed) = replace_lines(&ir, places(&ir, &instruction), call) {
+            let is_known = contains(&ir, &format!(" @{name}("));
+            let declaration = format!("\ndeclare {ty} @{name}({ty}, {ty}) nounwind\n");
+            ir = changed + if is_known { "" } else { &declaration };
+        }
+    }
+    ir
 }

@@ -36,7 +36,9 @@ pub(crate) fn mark_for_inlining(ir: &str) -> Option<String> {
     let starts = |ir, prefix| places(ir, prefix).map(|place| place + 1);
     let marked = replace_lines(ir, starts(ir, "\ndefine "), |line, _| {
         let name = names_in(line).next()?;
-        let group = words(line.strip_suffix(" {")?).into_iter().find(|it| it.starts_with('#'))?;
+        let group = words(line.strip_suffix(" {")?)
+            .into_iter()
+            .find(|it| it.starts_with('#'))?;
         let own = groups.get(group)?.replace(" noinline", "");
         (panicking.contains(&*name) || name == REPORT)
             .then(|| line.replacen(&format!(" {group} "), &format!(" alwaysinline{own} "), 1))
@@ -128,7 +130,10 @@ attributes #2 = { noinline \"target-cpu\"=\"sm_30\" }
         assert!(marked.contains("@for_c() unnamed_addr alwaysinline noreturn {"));
         assert!(marked.contains("@harmless() unnamed_addr #2 {"));
         assert!(marked.contains("#1 = { cold noreturn }") && marked.contains("#2 = { noinline"));
-        assert_eq!(super::mark_for_inlining(&MODULE.replace(super::ENTRY, "")), None);
+        assert_eq!(
+            super::mark_for_inlining(&MODULE.replace(super::ENTRY, "")),
+            None
+        );
     }
 
     #[test]

@@ -52,7 +52,8 @@ fn spare_reports() -> MutexGuard<'static, Vec<(Device, PinnedBlock)>> {
 pub(super) fn catch(device: &Device, run: &mut dyn FnMut(&Launch) -> Result<()>) -> Result<()> {
     unsafe extern "C" fn deliver(first: &OnceLock<Error>, panic: &Panic) {
         // SAFETY: on `cpu` the texts are in this process, and the handler waits.
-        let [file, message] = (panic.texts()).map(|(start, len)| unsafe { &*ptr::slice_from_raw_parts(start, len) });
+        let [file, message] =
+            (panic.texts()).map(|(start, len)| unsafe { &*ptr::slice_from_raw_parts(start, len) });
         first.get_or_init(|| panic.error(file, message));
     }
     let launch = |blocks, report| Launch {
@@ -62,7 +63,10 @@ pub(super) fn catch(device: &Device, run: &mut dyn FnMut(&Launch) -> Result<()>)
     };
     if !device.is_gpu() {
         let first = OnceLock::new();
-        run(&launch(*BLOCKS_ON_CPU, (&raw const first).expose_provenance()))?;
+        run(&launch(
+            *BLOCKS_ON_CPU,
+            (&raw const first).expose_provenance(),
+        ))?;
         return first.into_inner().map_or(Ok(()), Err);
     }
     let spare = spare_reports().extract_if(.., |it| it.0 == *device).next();
@@ -74,7 +78,9 @@ pub(super) fn catch(device: &Device, run: &mut dyn FnMut(&Launch) -> Result<()>)
     // SAFETY: the block is this call's alone, and the GPU writes to it only while `run` waits.
     let panic = unsafe {
         report.write_bytes(0, 1);
-        offload_sys::loader::surviving_traps(|| run(&launch(usize::MAX, report.expose_provenance())))?;
+        offload_sys::loader::surviving_traps(|| {
+            run(&launch(usize::MAX, report.expose_provenance()))
+        })?;
         report.read()
     };
     spare_reports().push((device.clone(), block));
@@ -98,8 +104,14 @@ impl Panic {
         let [file, message] = [file, message].map(String::from_utf8_lossy);
         let place = format!("it panicked at {file}:{}:{}", self.line, self.column);
         let (text, help) = match &*message {
-            "" => (place, "a GPU keeps only a message without values: run on `cpu` to see this one"),
-            _ => (format!("{place}: {message}"), "the device is still usable, but this call may have written only some of its results"),
+            "" => (
+                place,
+                "a GPU keeps only a message without values: run on `cpu` to see this one",
+            ),
+            _ => (
+                format!("{place}: {message}"),
+                "the device is still usable, but this call may have written only some of its results",
+            ),
         };
         Error::new(ErrorKind::Panic, text, help)
     }

@@ -16,7 +16,7 @@ pub fn through_c(#[each] x: &mut i32, #[each] y: &mut f64) {
 macro_rules! every_function {
     ($name:ident, $ty:ty) => {
         #[kernel]
-        pub fn $name(#[each] x: $ty, #[each] exact: &mut [$ty; 10], #[each] close: &mut [$ty; 26]) {
+        pub fn $name(#[each] x: $ty, #[each] exact: &mut [$ty; 11], #[each] close: &mut [$ty; 26]) {
             let (y, big) = (x + 1.5, 37.0 * x);
             *exact = [
                 y.sqrt(),
@@ -27,13 +27,37 @@ macro_rules! every_function {
                 big.round_ties_even(),
                 big.fract(),
                 x.mul_add(y, big),
+                (big * 1e25) % y,
                 big.rem_euclid(y),
                 big.div_euclid(-y),
             ];
             *close = [
-                x.cbrt(), x.hypot(y), y.powf(x), y.powi(-3), x.exp(), x.exp2(), x.exp_m1(), y.ln(), x.ln_1p(),
-                y.log2(), y.log10(), y.log(3.0), big.sin(), big.cos(), big.sin_cos().1, x.tan(), x.asin(),
-                x.acos(), x.atan(), x.atan2(y), x.sinh(), x.cosh(), x.tanh(), x.asinh(), (y + 1.0).acosh(), x.atanh(),
+                x.cbrt(),
+                x.hypot(y),
+                y.powf(x),
+                y.powi(-3),
+                x.exp(),
+                x.exp2(),
+                x.exp_m1(),
+                y.ln(),
+                x.ln_1p(),
+                y.log2(),
+                y.log10(),
+                y.log(3.0),
+                big.sin(),
+                big.cos(),
+                big.sin_cos().1,
+                x.tan(),
+                x.asin(),
+                x.acos(),
+                x.atan(),
+                x.atan2(y),
+                x.sinh(),
+                x.cosh(),
+                x.tanh(),
+                x.asinh(),
+                (y + 1.0).acosh(),
+                x.atanh(),
             ];
         }
     };

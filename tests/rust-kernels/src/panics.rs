@@ -20,7 +20,11 @@ pub fn doomed(#[index(n)] _: usize, n: usize) {
 
 fn branches(depth: u32) -> u32 {
     assert!(depth != 3, "deep enough");
-    if depth < 2 { depth } else { branches(depth - 1) ^ branches(depth / 2).rotate_left(1) }
+    if depth < 2 {
+        depth
+    } else {
+        branches(depth - 1) ^ branches(depth / 2).rotate_left(1)
+    }
 }
 
 #[kernel]

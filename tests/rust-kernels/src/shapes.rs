@@ -23,24 +23,56 @@ unsafe impl bytemuck::Pod for Frame {}
 
 #[kernel]
 #[allow(clippy::too_many_arguments)]
-pub fn values(a: i8, b: Byte, r#type: bool, c: u64, d: u128, e: [i16; 3], f: &f64, #[each] out: &mut [i64; 7]) {
-    *out = [a.into(), b.into(), r#type.into(), (c >> 40) as i64, (d >> 100) as i64, e[2].into(), *f as i64];
+pub fn values(
+    a: i8,
+    b: Byte,
+    r#type: bool,
+    c: u64,
+    d: u128,
+    e: [i16; 3],
+    f: &f64,
+    #[each] out: &mut [i64; 7],
+) {
+    *out = [
+        a.into(),
+        b.into(),
+        r#type.into(),
+        (c >> 40) as i64,
+        (d >> 100) as i64,
+        e[2].into(),
+        *f as i64,
+    ];
 }
 
 #[kernel]
-pub fn place(frame: Frame, frames: &[Frame], Point { x, y }: Point<f32>, #[each] point: &mut Point<f64>) {
+pub fn place(
+    frame: Frame,
+    frames: &[Frame],
+    Point { x, y }: Point<f32>,
+    #[each] point: &mut Point<f64>,
+) {
     let Frame { origin, scale, .. } = frame;
     point.x = origin.x + scale * point.x + f64::from(x);
     point.y = origin.y + frames.iter().map(|it| it.scale).sum::<f64>() + f64::from(y);
 }
 
 #[kernel]
-pub fn multiply(#[each(columns)] row: &[f32], vector: &[f32], #[each] out: &mut f32, columns: usize) {
+pub fn multiply(
+    #[each(columns)] row: &[f32],
+    vector: &[f32],
+    #[each] out: &mut f32,
+    columns: usize,
+) {
     *out = row.iter().zip(vector).map(|(a, b)| a * b).sum();
 }
 
 #[kernel]
-pub fn widen(#[index] i: usize, #[each(width)] from: &[u8], #[each(3)] to: &mut [u32], width: usize) {
+pub fn widen(
+    #[index] i: usize,
+    #[each(width)] from: &[u8],
+    #[each(3)] to: &mut [u32],
+    width: usize,
+) {
     to.copy_from_slice(&[i as u32, from[0].into(), from.len() as u32]);
 }
 

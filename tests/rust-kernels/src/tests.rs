@@ -18,7 +18,10 @@ fn series<T>(value: impl Fn(usize) -> T) -> Vec<T> {
 #[track_caller]
 fn fails(result: Result<impl Debug>, kind: ErrorKind, text: &str) -> Error {
     let error = result.unwrap_err();
-    assert!(error.kind() == kind && error.to_string().contains(text), "{error}");
+    assert!(
+        error.kind() == kind && error.to_string().contains(text),
+        "{error}"
+    );
     error
 }
 
@@ -43,7 +46,17 @@ fn slices_and_buffers_get_what_the_host_computes() -> Result<()> {
 #[test]
 fn values_and_structs_arrive_whole() -> Result<()> {
     let (device, mut out) = (device(), [[0; 7]; 2]);
-    kernels::values(&device, -3, 200, true, 5 << 40, 6 << 100, [0, 0, -7], &8.0, &mut out)?;
+    kernels::values(
+        &device,
+        -3,
+        200,
+        true,
+        5 << 40,
+        6 << 100,
+        [0, 0, -7],
+        &8.0,
+        &mut out,
+    )?;
     assert_eq!(out, [[-3, 200, 1, 5, 6, -7, 8]; 2]);
 
     let frame = Frame {
@@ -53,7 +66,13 @@ fn values_and_structs_arrive_whole() -> Result<()> {
     };
     let (mut points, shift) = (vec![Point { x: 4.0, y: 0.0 }; 3], Point { x: 0.5, y: 0.25 });
     kernels::place(&device, frame, &[frame; 5], shift, &mut points)?;
-    assert_eq!(points, [Point { x: 108.5, y: 210.25 }; 3]);
+    assert_eq!(
+        points,
+        [Point {
+            x: 108.5,
+            y: 210.25
+        }; 3]
+    );
     kernels::place(&device, frame, &[frame; 0], shift, &mut points)?;
     assert_eq!(points[2].y, 200.25);
 
@@ -68,7 +87,13 @@ fn values_and_structs_arrive_whole() -> Result<()> {
 #[test]
 fn rows_and_grids_reach_each_element_once() -> Result<()> {
     let (device, mut out) = (device(), [9.0; 2]);
-    kernels::multiply(&device, &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0], &[1.0, 0.0, 10.0], &mut out, 3)?;
+    kernels::multiply(
+        &device,
+        &[1.0, 2.0, 3.0, 4.0, 5.0, 6.0],
+        &[1.0, 0.0, 10.0],
+        &mut out,
+        3,
+    )?;
     assert_eq!(out, [31.0, 64.0]);
     kernels::multiply(&device, &[], &[], &mut out, 0)?;
     assert_eq!(out, [0.0; 2]);
@@ -92,22 +117,41 @@ fn rows_and_grids_reach_each_element_once() -> Result<()> {
 fn lengths_that_do_not_agree_are_errors() {
     let (device, mut to) = (device(), [0; 6]);
     let refused = |result: Result<()>, text| fails(result, ErrorKind::Argument, text);
-    refused(kernels::saxpy(&device, 1.0, &[0.0; 4], &mut [0.0; 3]), "`y` has 3 elements, but needs `x.len()` = 4");
-    refused(kernels::widen(&device, &[0; 5], &mut to, 2), "`from.len() % width == 0`");
+    refused(
+        kernels::saxpy(&device, 1.0, &[0.0; 4], &mut [0.0; 3]),
+        "`y` has 3 elements, but needs `x.len()` = 4",
+    );
+    refused(
+        kernels::widen(&device, &[0; 5], &mut to, 2),
+        "`from.len() % width == 0`",
+    );
     refused(kernels::widen(&device, &[0; 5], &mut to, 0), "`width > 0`");
-    refused(kernels::widen(&device, &[0; 6], &mut to, 2), "`from.len() / width * 3` = 9");
-    refused(kernels::transpose(&device, 2, 4, &[0; 8], &mut to), "`rows * columns` = 8");
-    refused(kernels::count_cells(&device, 1 << 32, 1 << 32).map(drop), "rows * columns");
+    refused(
+        kernels::widen(&device, &[0; 6], &mut to, 2),
+        "`from.len() / width * 3` = 9",
+    );
+    refused(
+        kernels::transpose(&device, 2, 4, &[0; 8], &mut to),
+        "`rows * columns` = 8",
+    );
+    refused(
+        kernels::count_cells(&device, 1 << 32, 1 << 32).map(drop),
+        "rows * columns",
+    );
 }
 
 #[test]
 fn reductions_hold_at_the_ends_of_their_types() -> Result<()> {
     fn check<T: kernels::LeastFor + PartialEq + Debug>(low: T, middle: T, high: T) -> Result<()> {
-        let both = |x: &[T]| Ok::<_, Error>([kernels::least(&device(), x)?, kernels::most(&device(), x)?]);
+        let both =
+            |x: &[T]| Ok::<_, Error>([kernels::least(&device(), x)?, kernels::most(&device(), x)?]);
         assert_eq!(both(&[])?, [high, low]);
         assert_eq!(both(&[low; 70])?, [low, low]);
         assert_eq!(both(&[high; 70])?, [high, high]);
-        assert_eq!(both(&series(|i| if i == 700 { low } else { middle }))?, [low, middle]);
+        assert_eq!(
+            both(&series(|i| if i == 700 { low } else { middle }))?,
+            [low, middle]
+        );
         Ok(())
     }
     check(f32::NEG_INFINITY, -1.0, f32::INFINITY)?;
@@ -139,7 +183,10 @@ fn rust_calls_c_on_the_device() -> Result<()> {
     let (mut x, mut y) = ([1, 2], [0.0, 1.0]);
     kernels::through_c(&device(), &mut x, &mut y)?;
     assert_eq!(x, [2, 3], "it ran on the host");
-    assert!(y[0] == 0.0 && (y[1] - 0.842_700_792_949_714_9).abs() < 1e-15, "{y:?}");
+    assert!(
+        y[0] == 0.0 && (y[1] - 0.842_700_792_949_714_9).abs() < 1e-15,
+        "{y:?}"
+    );
     Ok(())
 }
 
@@ -155,7 +202,10 @@ fn math_is_what_std_computes() -> Result<()> {
                 calls::$name(x, &mut expected, &mut near);
                 assert_eq!(exact, expected, "of {x}");
                 let agree = |(a, b): (&$ty, $ty)| (a - b).abs() <= 8.0 * $ty::EPSILON * b.abs();
-                assert!(close.iter().zip(near).all(agree), "of {x}: {close:?}, not {near:?}");
+                assert!(
+                    close.iter().zip(near).all(agree),
+                    "of {x}: {close:?}, not {near:?}"
+                );
             }
         };
     }
@@ -171,7 +221,11 @@ fn a_panic_is_an_error_and_the_device_goes_on() -> Result<()> {
     let with = |bad| kernels::risky(&device, &series(|i| if i % 400 == 0 { bad } else { 2 }));
     panics(with(26), "src/panics.rs:5:5: 13 is unlucky");
     let formatted = panics(with(14), "src/panics.rs:6:5");
-    let expected = if device.is_gpu() { "run on `cpu`" } else { "14 is too near" };
+    let expected = if device.is_gpu() {
+        "run on `cpu`"
+    } else {
+        "14 is too near"
+    };
     assert!(formatted.contains(expected), "{formatted}");
     let outside = kernels::gather(&device, &[0, 3], &[1.0; 3], &mut [0.0; 2]);
     panics(outside.map(|()| 0), "src/blas.rs:14:11");

@@ -187,5 +187,7 @@ fn the_fractal_is_what_the_host_draws() {
 fn the_galaxies_move_as_on_the_host() {
     let more = format!("{PNG}bytemuck = {{ version = \"1\", features = [\"derive\"] }}\n");
     let project = example("galaxies", &(more + &Project::dependency("offload-kernel")));
-    FakeGpus::h100().compute(&mut project.cargo("test")).says(&["shows_both_galaxies ... ok"]);
+    FakeGpus::h100()
+        .compute(&mut project.cargo("test"))
+        .says(&["shows_both_galaxies ... ok"]);
 }

@@ -112,7 +112,9 @@ fn additions(manifest: &str) -> String {
         }
         match table {
             "[package]" | "[build-dependencies]" => {}
-            "[dependencies]" if line.starts_with("offload-kernel") => dependencies += &Project::dependency("offload-kernel"),
+            "[dependencies]" if line.starts_with("offload-kernel") => {
+                dependencies += &Project::dependency("offload-kernel")
+            }
             "[dependencies]" if line.starts_with('[') || line.starts_with("offload-") => {}
             "[dependencies]" => dependencies += line,
             _ => tables += line,
@@ -126,7 +128,12 @@ fn each_fragment_compiles() {
     let project = Project::new("manual_fragments");
     let library = "[package.metadata.offload.libs.manual]\nfiles = [\"kernels/*\"]";
     project
-        .manifest(&(["offload-build", "offload-kernel"].map(Project::dependency).concat() + library))
+        .manifest(
+            &(["offload-build", "offload-kernel"]
+                .map(Project::dependency)
+                .concat()
+                + library),
+        )
         .build_script("offload_build::from_manifest();")
         .copy("examples/vector-add/kernels", "kernels")
         .write("kernels/prelude.c", include_str!("prelude.c"));

@@ -6,7 +6,9 @@ const MAIN: &str = r#"mod kernels { offload_runtime::include_kernels!("k"); }
 fn main() { print!("{:?}", kernels::count(&offload_runtime::Device::cpu().unwrap(), 10)); }"#;
 
 fn kernel(value: &str) -> String {
-    format!("\u{feff}#[offload_kernel::kernel(reduce = sum)]\r\nfn count(#[index(n)] _: usize, n: usize) -> u32 {{\r\n    {value}\r\n}}\r\n")
+    format!(
+        "\u{feff}#[offload_kernel::kernel(reduce = sum)]\r\nfn count(#[index(n)] _: usize, n: usize) -> u32 {{\r\n    {value}\r\n}}\r\n"
+    )
 }
 
 #[test]
@@ -24,13 +26,22 @@ fn errors_name_the_user_s_line_and_a_fix() {
     let again = project.build().ok();
     assert!(!again.stderr.contains("Compiling"), "{again}");
     project.write(file, kernel("u32::MAX - n as u32 + 11"));
-    project.run(&[]).ok().says(&[&format!("at {file}:3:5: attempt to add with overflow")]);
+    project
+        .run(&[])
+        .ok()
+        .says(&[&format!("at {file}:3:5: attempt to add with overflow")]);
 
     let place = format!("--> {file}:3:");
     for (code, texts) in [
         (kernel("1.5"), ["mismatched types", &*place]),
-        (kernel("std::process::id()"), [&*place, "help: device code is `no_std`"]),
-        (kernel("crate::sizes::ONE"), [&*place, "add the file of that module"]),
+        (
+            kernel("std::process::id()"),
+            [&*place, "help: device code is `no_std`"],
+        ),
+        (
+            kernel("crate::sizes::ONE"),
+            [&*place, "add the file of that module"],
+        ),
         (String::new(), ["have no kernel", "help: mark a function"]),
     ] {
         project.write(file, code).build().failed().says(&texts);

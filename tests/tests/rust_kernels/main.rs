@@ -2,7 +2,7 @@
 
 mod errors;
 
-use offload_tests::{FakeGpus, LLVMS, Profile, Project, root, run};
+use offload_tests::{FakeGpus, Profile, Project, root, run};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -18,7 +18,9 @@ fn fixture(name: &str, methods: &str) -> Project {
     let project = Project::in_folder(name, &format!("{name}, é"));
     let [outer, inner] = ["Cargo.toml", "geometry/Cargo.toml"]
         .map(|file| read(root().join("tests/rust-kernels").join(file)));
-    let (_, rest) = outer.split_once("offload-runtime.workspace = true\n").unwrap();
+    let (_, rest) = outer
+        .split_once("offload-runtime.workspace = true\n")
+        .unwrap();
     let inner = inner.replace("../../..", root().to_str().unwrap());
     (project.copy("tests/rust-kernels", "."))
         .manifest(&(Project::dependency("offload-kernel") + rest))
@@ -30,8 +32,12 @@ fn fixture(name: &str, methods: &str) -> Project {
 }
 
 fn passes_on_both_devices(project: &Project) {
-    run(project.cargo("test").env("OFFLOAD_DEVICE", "cpu")).ok().says(&[PASSED]);
-    FakeGpus::h100().compute(&mut project.cargo("test")).says(&[PASSED]);
+    run(project.cargo("test").env("OFFLOAD_DEVICE", "cpu"))
+        .ok()
+        .says(&[PASSED]);
+    FakeGpus::h100()
+        .compute(&mut project.cargo("test"))
+        .says(&[PASSED]);
 }
 
 /// What follows the kernel of the C function `name`, up to `end`.
@@ -50,7 +56,9 @@ fn optimised_kernels_run_everywhere_and_cost_what_c_does() {
 
     let ptx = dir.join("sm_90/device.ptx");
     let mut ptxas = Command::new(FakeGpus::cuda_dir().join("bin/ptxas"));
-    ptxas.args(["-v", "-O3", "--gpu-name", "sm_90", "-o"]).arg(project.dir().join("k.cubin"));
+    ptxas
+        .args(["-v", "-O3", "--gpu-name", "sm_90", "-o"])
+        .arg(project.dir().join("k.cubin"));
     let (usage, ptx) = (run(ptxas.arg(&ptx)).ok().stderr, read(ptx));
     let registers = |name: &str| -> u32 {
         let used = part(&usage, ["entry function", name, " registers"]);
@@ -68,22 +76,30 @@ fn optimised_kernels_run_everywhere_and_cost_what_c_does() {
         }
         assert!(registers(&ours) <= registers(&twin), "{name}: {usage}");
         let code = part(&amd, ["define ", &ours, "\n}"]);
-        assert!(code.contains("fmul") && !code.contains("@offload_kernel_"), "{code}");
+        assert!(
+            code.contains("fmul") && !code.contains("@offload_kernel_"),
+            "{code}"
+        );
     }
 
     // A recursion cannot be inlined, so its panic cannot return.
-    let (lost, kept) = ("went on with Err(`recursive` failed: the driver", "src/panics.rs:22:5: deep enough");
-    run(FakeGpus::h100().attach(&mut project.program())).ok().says(&["[1, 3]", "deep enough", lost]);
+    let (lost, kept) = (
+        "went on with Err(`recursive` failed: the driver",
+        "src/panics.rs:22:5: deep enough",
+    );
+    run(FakeGpus::h100().attach(&mut project.program()))
+        .ok()
+        .says(&["[1, 3]", "deep enough", lost]);
     run(&mut project.program()).ok().says(&["[1, 3]", kept]);
 }
 
 #[test]
 fn with_an_llvm_that_reads_rust_a_pass_sees_the_kernels() {
     let pass = r#".pass(offload_build::Pass::transform(|ir| {
-        println!("saxpy is in {}: {}", ir.arch, ir.text.lines().any(|it| it.starts_with("define") && it.contains("@offload_kernel_0_saxpy(")));
+        println!("saxpy is in {}: {}", ir.arch(), ir.text().lines().any(|it| it.starts_with("define") && it.contains("@offload_kernel_0_saxpy(")));
         Ok(())
     }))"#;
-    let project = fixture("kernels-debug", pass).llvm(LLVMS[1]);
+    let project = fixture("kernels-debug", pass).portable();
     let project = project.env("OFFLOAD_ARCH", "sm_90,cpu");
     (project.build().ok()).says(&["saxpy is in cpu: true", "saxpy is in sm_90: true"]);
     passes_on_both_devices(&project);

@@ -3,7 +3,9 @@
 use super::signature::Signature;
 use super::{Item, Writer, checks};
 use crate::emit::text::{indent, join};
-use crate::model::{CATCHER, Form, Identifier, Memory, Names, Parameter, Pointer, Role, Supplied, View};
+use crate::model::{
+    CATCHER, Form, Identifier, Memory, Names, Parameter, Pointer, Role, Supplied, View,
+};
 use std::collections::HashMap;
 
 /// The variable that holds each pointer, and each struct as C has it.
@@ -179,7 +181,11 @@ impl Writer<'_> {
 }
 
 /// Only the program's compile knows which type it is, and `#[cfg]` may differ there.
-fn check_layout(Supplied { name, size, align, .. }: &Supplied) -> String {
+fn check_layout(
+    Supplied {
+        name, size, align, ..
+    }: &Supplied,
+) -> String {
     let message = format!("`{name}` has another layout in the program than on the device");
     format!(
         "const {{ ::core::assert!(::core::mem::size_of::<{name}>() == {size} && ::core::mem::align_of::<{name}>() == {align}, {message:?}) }};\n"

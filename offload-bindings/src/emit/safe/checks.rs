@@ -31,7 +31,8 @@ fn checks(kernel: &Kernel, locals: &Locals, check: &Identifier) -> String {
     let pointers = parts
         .iter()
         .filter_map(|part| Some((*part, part.pointer()?)));
-    let slices = pointers.filter(|(_, it)| matches!(it.form, Form::Slice | Form::Number) && !it.sections.is_empty());
+    let slices = pointers
+        .filter(|(_, it)| matches!(it.form, Form::Slice | Form::Number) && !it.sections.is_empty());
     let reduced = (slices.clone())
         .filter(|(_, p)| p.form == Form::Slice && !p.reductions.is_empty())
         .count();

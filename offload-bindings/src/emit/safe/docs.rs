@@ -26,8 +26,12 @@ pub(super) fn of_wrapper(item: &Item) -> String {
     for part in kernel.parts() {
         let label = part.label();
         text += &match &part.role {
-            Role::LengthOf(slice) if !kernel.is_rust => format!("- `{label}` is the length of `{}`.\n", slice.label()),
-            Role::Pointer(pointer) if pointer.form == Form::Slice && !pointer.sections.is_empty() => {
+            Role::LengthOf(slice) if !kernel.is_rust => {
+                format!("- `{label}` is the length of `{}`.\n", slice.label())
+            }
+            Role::Pointer(pointer)
+                if pointer.form == Form::Slice && !pointer.sections.is_empty() =>
+            {
                 let at_least = if pointer.is_exact() { "" } else { "at least " };
                 let place = match (pointer.memory, &pointer.flow.host_use) {
                     (Memory::Any, _) => String::new(),

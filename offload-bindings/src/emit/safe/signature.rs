@@ -28,7 +28,9 @@ impl Writer<'_> {
         let mut signature = Signature {
             lifetimes: Vec::new(),
             generics: Vec::new(),
-            generic_names: Names::with((kernel.supplied.iter().map(|it| it.name.label())).chain(Supplied::TAKEN)),
+            generic_names: Names::with(
+                (kernel.supplied.iter().map(|it| it.name.label())).chain(Supplied::TAKEN),
+            ),
             device: Names::with(kernel.parameters.iter().map(|it| it.name.label())).claim("device"),
             takes_device: true,
             parameters: Vec::new(),

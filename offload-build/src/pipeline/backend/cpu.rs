@@ -19,7 +19,9 @@ impl Backend for Cpu {
         let is_changed = library.has_passes(Some(device.arch)) || !library.plugins.is_empty();
         let leaves = library.settings.share.is_some() || library.settings.export.is_some();
         let is_one_module = (is_changed || leaves || flags.explains) && !device.modules.is_empty();
-        let rust_reader = device.late_rust().and_then(|rust| rust.reader(Tool::Opt).ok());
+        let rust_reader = device
+            .late_rust()
+            .and_then(|rust| rust.reader(Tool::Opt).ok());
         gpu_only::plan(plan, device);
         let sanitizer = sanitized::choose(plan, device);
         // ThinLTO inlines across files, and after an edit recompiles only what the edit reaches.

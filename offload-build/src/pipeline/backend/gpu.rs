@@ -81,7 +81,9 @@ pub(super) fn plan(
         finisher: for_gpu(library.tool(Tool::Opt), device).args(dialect.open_option),
         pipeline: format!("lto<O{}>", level(device)),
         optimised: optimised.output(),
-        late_rust: device.late_rust().map(|_| pipeline::rust::needs(device.arch).input()),
+        late_rust: device
+            .late_rust()
+            .map(|_| pipeline::rust::needs(device.arch).input()),
         pass_runtimes,
         dialect: dialect.clone(),
         checks: Checks::new(device),

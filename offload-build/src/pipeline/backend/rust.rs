@@ -51,8 +51,8 @@ pub(super) fn plan(plan: &mut Plan, device: &Device<'_>, dialect: &Dialect, ir: 
 
 impl Join {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
-        let [c_text, c, whole, kept] = ["c.ll", "c.bc", "whole.bc", "kept-symbols"]
-        .map(|name| job.scratch(name));
+        let [c_text, c, whole, kept] =
+            ["c.ll", "c.bc", "whole.bc", "kept-symbols"].map(|name| job.scratch(name));
         let mut text = job.read_text(&self.c)?;
         if let Some(name) = self.dialect.stale_metadata {
             text = text.replace(&format!("\n!{name} = "), "\n; ");

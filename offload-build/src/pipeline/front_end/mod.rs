@@ -123,7 +123,10 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, marks: &[File], parts
         &[]
     };
     let loops = parts.loops.clone().map(|file| {
-        let path = library.context.places.file(library.work_dir().join(file.as_str()));
+        let path = library
+            .context
+            .places
+            .file(library.work_dir().join(file.as_str()));
         (Source::new(path.mention(), Language::C.into()), file)
     });
     let sources = library.sources.iter().chain(loops.iter().map(|it| &it.0));

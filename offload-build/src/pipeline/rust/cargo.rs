@@ -29,8 +29,14 @@ const ADVICE: [(&str, &str); 6] = [
         "no global memory allocator",
         "device code has no heap: do without `alloc`",
     ),
-    ("`std`", "device code is `no_std`: use `core`, and put what only the program needs behind `#[cfg(not(offload_device))]` or in another file"),
-    (" in `crate`", "a device has only the files that the library names: add the file of that module with `file` too"),
+    (
+        "`std`",
+        "device code is `no_std`: use `core`, and put what only the program needs in another file, or behind `#[cfg(not(offload_device))]`",
+    ),
+    (
+        " in `crate`",
+        "a device has only the files that the library names: add the file of that module with `file` too",
+    ),
 ];
 const NO_STD: &str = "the crate and its dependencies must be `#![no_std]` and have no `#[panic_handler]`; if `std` is a default feature, use `RustCrate::new(path).default_features(false)`, or `default-features = false` for a dependency";
 
@@ -121,7 +127,11 @@ impl Nested {
         let mut used = vec![KERNEL_CRATE];
         loop {
             self.write_packages(job, files, &used)?;
-            let all = self.code.packages.iter().map(|it| self.describe_one(job, it));
+            let all = self
+                .code
+                .packages
+                .iter()
+                .map(|it| self.describe_one(job, it));
             let result = all.collect::<Result<Vec<_>>>();
             let (Err(error), Some(files)) = (&result, files) else {
                 return result;
@@ -136,12 +146,18 @@ impl Nested {
     }
 
     /// `used` are the dependencies that the `files` get.
-    fn write_packages(&self, job: &mut Job<'_>, files: Option<&Files>, used: &[&str]) -> Result<()> {
+    fn write_packages(
+        &self,
+        job: &mut Job<'_>,
+        files: Option<&Files>,
+        used: &[&str],
+    ) -> Result<()> {
         let places = job.places();
         let file = |name: &str| places.file(self.dir.join(name));
         job.write(&file("Cargo.toml"), self.manifest.to_string())?;
         if let Some(files) = files {
-            let (mut manifest, mut dependencies) = (files.manifest.clone(), files.dependencies.clone());
+            let (mut manifest, mut dependencies) =
+                (files.manifest.clone(), files.dependencies.clone());
             dependencies.retain(|name, _| used.contains(&name));
             manifest.insert("dependencies".to_owned(), dependencies.into());
             job.write(&file(&format!("{FILES}/Cargo.toml")), manifest.to_string())?;
@@ -332,7 +348,8 @@ fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
 fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
     let dependencies = Table::from_iter(code.packages.iter().map(|package| {
         let (path, features) = (
-            (package.files.as_ref()).map_or(package.dir.display().to_string(), |_| FILES.to_owned()),
+            (package.files.as_ref())
+                .map_or(package.dir.display().to_string(), |_| FILES.to_owned()),
             package.settings.features.clone(),
         );
         let defaults = package.settings.default_features;

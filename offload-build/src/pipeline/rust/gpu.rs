@@ -1,7 +1,7 @@
 //! Makes rustc's bitcode fit to be linked with a GPU's C.
 
 use crate::engine::{File, Input, Invocation, Job, Output, Plan, value};
-use crate::ir::{self, rust_panics, symbols};
+use crate::ir::{self, math_calls, rust_panics, symbols};
 use crate::resolve::rust::RustCode;
 use offload_toolchain::{Arch, Result, Tool};
 
@@ -37,15 +37,24 @@ pub(super) fn plan(plan: &mut Plan, code: &RustCode, arch: Arch) {
 
 impl Prepare {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
-        let opt = self.opt.as_ref().expect("the compile has failed without it");
+        let opt = self
+            .opt
+            .as_ref()
+            .expect("the compile has failed without it");
         let [plain, marked] = ["plain.ll", "marked.ll"].map(|name| job.scratch(name));
-        job.run(&opt.clone().arg("--strip-debug").arg(&self.bitcode).writing(&plain))?;
+        job.run(
+            &opt.clone()
+                .arg("--strip-debug")
+                .arg(&self.bitcode)
+                .writing(&plain),
+        )?;
         if let Some(text) = rust_panics::mark_for_inlining(&job.read_text(&plain)?) {
             job.write(&marked, text)?;
             let inline = opt.clone().arg("-passes=always-inline").arg(marked);
             job.run(&inline.writing(&plain))?;
         }
         let text = name_intrinsics(&rust_panics::resolve(&job.read_text(&plain)?));
+        let text = math_calls::for_remainders(text);
         job.write(&self.needs, declare_calls(&text))?;
         job.write(&self.text, text)
     }
@@ -64,6 +73,8 @@ fn declare_calls(text: &str) -> String {
     let called = Vec::from_iter(called.map(|name| format!("@\"{}\"", ir::escape(&name))));
     let list = Vec::from_iter(called.iter().map(|name| format!("ptr {name}"))).join(", ");
     // A link drops a declaration that nothing uses.
-    format!("@offload.rust = hidden constant [{} x ptr] [{list}]\n", called.len())
-        + &String::from_iter(called.iter().map(|name| format!("declare void {name}()\n")))
+    format!(
+        "@offload.rust = hidden constant [{} x ptr] [{list}]\n",
+        called.len()
+    ) + &String::from_iter(called.iter().map(|name| format!("declare void {name}()\n")))
 }

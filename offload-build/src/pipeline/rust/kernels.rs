@@ -17,13 +17,16 @@ pub(super) fn read(module: &str) -> Result<Vec<RustKernel>> {
     let (info, all) = (DebugInfo::new(module), symbols::all(module));
     let texts = (all.iter()).filter_map(|it| Some((it.name.strip_prefix(ABOUT)?, it.line)));
     let read = |(id, line): (&str, &str)| {
-        let entry = all.iter().find(|it| it.name.strip_prefix(ENTRY) == Some(id))?;
+        let entry = all
+            .iter()
+            .find(|it| it.name.strip_prefix(ENTRY) == Some(id))?;
         let text = ir::unescape(line.split_once(" c\"")?.1.split('"').next()?);
         kernel(id, str::from_utf8(&text).ok()?, info.of_function(entry)?)
     };
     let mut kernels: Vec<_> = texts.map(read).collect::<Option<_>>().ok_or_else(|| {
-        Diagnostic::new("offload-build cannot read what `#[kernel]` has written")
-            .help("run `cargo update offload-build offload-kernel`, so that both are of one release")
+        Diagnostic::new("offload-build cannot read what `#[kernel]` has written").help(
+            "run `cargo update offload-build offload-kernel`, so that both are of one release",
+        )
     })?;
     kernels.sort_by(|left, right| left.id.cmp(&right.id));
     Ok(kernels)
@@ -94,7 +97,8 @@ fn kernel(id: &str, text: &str, entry: Node<'_>) -> Option<RustKernel> {
 
 fn rust_type(node: Node<'_>) -> RustType {
     if node.kind() == "DW_TAG_array_type"
-        && let (Some(element), Some(range)) = (node.child("baseType"), node.children("elements").next())
+        && let (Some(element), Some(range)) =
+            (node.child("baseType"), node.children("elements").next())
     {
         let mut ty = rust_type(element);
         ty.lengths.insert(0, range.number("count"));
@@ -103,7 +107,9 @@ fn rust_type(node: Node<'_>) -> RustType {
     }
     let fields = node.children("elements").flat_map(|member| {
         let inner = member.child("baseType").map(rust_type).map(|it| it.fields);
-        [(member.name(), member.bytes("offset"))].into_iter().chain(inner.unwrap_or_default())
+        [(member.name(), member.bytes("offset"))]
+            .into_iter()
+            .chain(inner.unwrap_or_default())
     });
     RustType {
         path: node.path(),

@@ -39,7 +39,10 @@ impl Reduction {
     fn new(name: &str, ty: &RustType) -> Self {
         let (mut c_type, is_float) = (number(ty).to_owned(), ty.path.starts_with('f'));
         let is_signed = ty.path.starts_with('i');
-        let most = format!("{:#x}", u64::MAX >> (64 - 8 * ty.size + u64::from(is_signed)));
+        let most = format!(
+            "{:#x}",
+            u64::MAX >> (64 - 8 * ty.size + u64::from(is_signed))
+        );
         let (first, step) = match name {
             "min" if is_float => ("__builtin_inf()".to_owned(), "<"),
             "max" if is_float => ("-__builtin_inf()".to_owned(), ">"),
@@ -81,7 +84,9 @@ fn functions(kernel: &RustKernel) -> String {
         };
         if is_value && ty.is_small() {
             let (from, size) = (if ty.is_number() { "&" } else { "" }, ty.size);
-            copies += &format!("  offload_word {word} = 0;\n  __builtin_memcpy(&{word}, {from}{own}, {size});\n");
+            copies += &format!(
+                "  offload_word {word} = 0;\n  __builtin_memcpy(&{word}, {from}{own}, {size});\n"
+            );
             variables.extend([("void *", None), ("offload_word ", Some(word))]);
             continue;
         }
@@ -95,9 +100,15 @@ fn functions(kernel: &RustKernel) -> String {
             _ => {}
         }
     }
-    let named = || variables.iter().filter_map(|(ty, name)| Some((*ty, name.as_ref()?)));
+    let named = || {
+        variables
+            .iter()
+            .filter_map(|(ty, name)| Some((*ty, name.as_ref()?)))
+    };
     let entry_takes = String::from_iter(variables.iter().map(|(ty, _)| format!("{ty}, ")));
-    let entry_gets = variables.iter().map(|(_, name)| name.as_deref().unwrap_or("0"));
+    let entry_gets = variables
+        .iter()
+        .map(|(_, name)| name.as_deref().unwrap_or("0"));
     let entry_gets = String::from_iter(entry_gets.flat_map(|name| [name, ", "]));
     let block_takes = String::from_iter(named().map(|(ty, name)| format!(", {ty}{name}")));
     let block_gets = String::from_iter(named().map(|(_, name)| format!(", {name}")));
@@ -115,14 +126,28 @@ fn functions(kernel: &RustKernel) -> String {
         None => Vec::from_iter(kernel.shape.iter().copied().map(size)).join(" * "),
     };
     let reduction = kernel.reduction.as_ref();
-    let Reduction { start, clause, step } =
-        reduction.map_or_else(Reduction::default, |(name, ty)| Reduction::new(name, ty));
+    let Reduction {
+        start,
+        clause,
+        step,
+    } = reduction.map_or_else(Reduction::default, |(name, ty)| Reduction::new(name, ty));
     let result = reduction.map_or("void", |(_, ty)| number(ty));
     let [declare, keep, give, exit] = match reduction {
-        Some(_) => [&*format!("{result} value = 0;"), "value = ", "return value;", "return result;"].map(String::from),
+        Some(_) => [
+            &*format!("{result} value = 0;"),
+            "value = ",
+            "return value;",
+            "return result;",
+        ]
+        .map(String::from),
         None => ["", "", "", "return;"].map(String::from),
     };
-    let (id, symbol, line, file) = (&kernel.id, kernel.symbol(), kernel.line, escape(&kernel.file));
+    let (id, symbol, line, file) = (
+        &kernel.id,
+        kernel.symbol(),
+        kernel.line,
+        escape(&kernel.file),
+    );
     format!(
         r#"
 #pragma omp begin declare target

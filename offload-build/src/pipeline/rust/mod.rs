@@ -135,7 +135,9 @@ fn interface(nested: &Nested, job: &mut Job<'_>) -> Result<(Vec<String>, Vec<Rus
             if let Some(other) = all.iter().find(|it| it.id == kernel.id) {
                 let (name, files) = (&kernel.name, [&other.file, &kernel.file]);
                 let message = format!("{} and {} both have a kernel `{name}`", files[0], files[1]);
-                return Err(Diagnostic::new(message).help("rename one, or build them as two libraries"));
+                return Err(
+                    Diagnostic::new(message).help("rename one, or build them as two libraries")
+                );
             }
             all.push(kernel);
         }

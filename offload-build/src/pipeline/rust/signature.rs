@@ -78,7 +78,11 @@ fn exported(module: &str) -> Vec<symbols::Symbol<'_>> {
     let mut all = symbols::all(module);
     all.retain(|symbol| {
         let is_mangled = symbol.name.starts_with("_ZN") || symbol.name.starts_with("_R");
-        symbol.is_function && symbol.is_defined && !symbol.is_local() && !is_mangled && !symbol.name.starts_with(ENTRY)
+        symbol.is_function
+            && symbol.is_defined
+            && !symbol.is_local()
+            && !is_mangled
+            && !symbol.name.starts_with(ENTRY)
     });
     all.sort_by(|left, right| left.name.cmp(&right.name));
     all
@@ -106,7 +110,8 @@ pub(super) fn require_c_abi(module: &str) -> Result<()> {
 pub(super) fn read(module: &str) -> Result<Interface> {
     let (info, mut reader, mut functions) = (DebugInfo::new(module), Reader::default(), Vec::new());
     for symbol in exported(module) {
-        let node = info.of_function(&symbol)
+        let node = info
+            .of_function(&symbol)
             .ok_or_else(|| Diagnostic::new(format!("rustc did not describe `{}`", symbol.name)))?;
         let function = reader.function(&symbol.name, node).map_err(|error| {
             let file = node

@@ -25,22 +25,33 @@ pub(crate) struct Files {
 
 pub(super) fn package(paths: &[&PathBuf], places: &Places, way: Option<&Path>) -> Result<Package> {
     let dir = normal(&places.package);
-    let (own, root) = (manifest(&dir)?, workspace::root(&dir).unwrap_or(dir.clone()));
-    let shared = manifest(&root)?.remove("workspace").unwrap_or(Table::new().into());
+    let (own, root) = (
+        manifest(&dir)?,
+        workspace::root(&dir).unwrap_or(dir.clone()),
+    );
+    let shared = manifest(&root)?
+        .remove("workspace")
+        .unwrap_or(Table::new().into());
     let enabled = from_cargo("CARGO_CFG_FEATURE").unwrap_or_default();
     let enabled = Vec::from_iter(enabled.split(',').filter(|name| !name.is_empty()));
     let dependencies = dependencies(&own, &dir, (&shared, &root), &enabled)?;
     if !dependencies.contains_key(KERNEL_CRATE) {
         let file = paths[0].display();
-        return Err(Diagnostic::new(format!("{file} is Rust, and this package does not depend on {KERNEL_CRATE}"))
-            .help(format!("add `{KERNEL_CRATE} = \"0.1\"` to [dependencies]")));
+        return Err(Diagnostic::new(format!(
+            "{file} is Rust, and this package does not depend on {KERNEL_CRATE}"
+        ))
+        .help(format!("add `{KERNEL_CRATE} = \"0.1\"` to [dependencies]")));
     }
     let edition = match own.get("package").and_then(|it| it.get("edition")) {
         Some(Value::Table(_)) => shared.get("package").and_then(|it| it.get("edition")),
         written => written,
     };
     let edition = edition.and_then(Value::as_str).unwrap_or("2015");
-    let mut features = Table::from_iter(enabled.iter().map(|it| ((*it).to_owned(), Value::Array(Vec::new()))));
+    let mut features = Table::from_iter(
+        enabled
+            .iter()
+            .map(|it| ((*it).to_owned(), Value::Array(Vec::new()))),
+    );
     let others = enabled.iter().filter(|name| **name != "default");
     features.insert("default".to_owned(), Vec::from_iter(others.copied()).into());
     let mut modules = Modules::default();
@@ -49,7 +60,10 @@ pub(super) fn package(paths: &[&PathBuf], places: &Places, way: Option<&Path>) -
         modules.add(&normal(&dir.join(path)), &dir.join("src"))?;
     }
     let files = Files {
-        root: format!("#![no_std]\n#![allow(warnings)]\n{}", modules.root(&dir.join("src"))?),
+        root: format!(
+            "#![no_std]\n#![allow(warnings)]\n{}",
+            modules.root(&dir.join("src"))?
+        ),
         manifest: toml! {
             package = { name = NAME, edition = edition }
             lib = { path = "lib.rs" }
@@ -71,18 +85,29 @@ pub(super) fn package(paths: &[&PathBuf], places: &Places, way: Option<&Path>) -
 /// A manifest's entries under `[dependencies]`, for any target.
 pub(super) fn entries(manifest: &Table) -> impl Iterator<Item = (&String, &Value)> {
     let targets = manifest.get("target").and_then(Value::as_table).into_iter();
-    let tables = targets.flat_map(Table::values).map(|it| it.get("dependencies"));
+    let tables = targets
+        .flat_map(Table::values)
+        .map(|it| it.get("dependencies"));
     let tables = tables.chain([manifest.get("dependencies")]);
     tables.filter_map(|table| table?.as_table()).flatten()
 }
 
 /// Each entry as it holds in any folder, with what the `enabled` features of the package turn on in it.
-fn dependencies(own: &Table, dir: &Path, (shared, root): (&Value, &Path), enabled: &[&str]) -> Result<Table> {
+fn dependencies(
+    own: &Table,
+    dir: &Path,
+    (shared, root): (&Value, &Path),
+    enabled: &[&str],
+) -> Result<Table> {
     let list = |value: Option<&Value>| value.and_then(Value::as_array).cloned().unwrap_or_default();
-    let implied = enabled.iter().flat_map(|name| list(own.get("features").and_then(|it| it.get(name))));
+    let implied = enabled
+        .iter()
+        .flat_map(|name| list(own.get("features").and_then(|it| it.get(name))));
     let implied = Vec::from_iter(implied);
     let whole = |(name, written): (&String, &Value)| {
-        let inherited = written.get("workspace").and_then(|_| shared.get("dependencies")?.get(name));
+        let inherited = written
+            .get("workspace")
+            .and_then(|_| shared.get("dependencies")?.get(name));
         let mut entry = match inherited.unwrap_or(written) {
             Value::Table(table) => table.clone(),
             version => Table::from_iter([("version".to_owned(), version.clone())]),
@@ -117,7 +142,10 @@ struct Modules {
 impl Modules {
     fn add(&mut self, file: &Path, src: &Path) -> Result<()> {
         let stem = file.with_extension("");
-        let path = stem.parent().filter(|_| stem.ends_with("mod")).unwrap_or(&stem);
+        let path = stem
+            .parent()
+            .filter(|_| stem.ends_with("mod"))
+            .unwrap_or(&stem);
         let names = path.strip_prefix(src).unwrap_or("".as_ref()).iter();
         let names = Vec::from_iter(names.map(|name| name.to_string_lossy().into_owned()));
         if !names.is_empty() && names.iter().all(|name| *name == identifier(name)) {
@@ -139,16 +167,24 @@ impl Modules {
 
     fn root(&self, src: &Path) -> Result<String> {
         let (src, inside) = (cargo::path_text(src)?, self.declarations());
-        let others = (self.elsewhere.iter()).map(|(name, file)| format!("#[path = {file:?}]\npub mod r#{name};\n"));
-        Ok(format!("#[path = {src:?}]\nmod __src {{ {inside}}}\npub use __src::*;\n") + &String::from_iter(others))
+        let others = (self.elsewhere.iter())
+            .map(|(name, file)| format!("#[path = {file:?}]\npub mod r#{name};\n"));
+        Ok(
+            format!("#[path = {src:?}]\nmod __src {{ {inside}}}\npub use __src::*;\n")
+                + &String::from_iter(others),
+        )
     }
 
     /// A file declares the modules inside it by itself.
     fn declarations(&self) -> String {
-        String::from_iter(self.inner.iter().map(|(name, module)| match module.is_file {
-            true => format!("pub mod r#{name}; "),
-            false => format!("pub mod r#{name} {{ {}}} ", module.declarations()),
-        }))
+        String::from_iter(
+            self.inner
+                .iter()
+                .map(|(name, module)| match module.is_file {
+                    true => format!("pub mod r#{name}; "),
+                    false => format!("pub mod r#{name} {{ {}}} ", module.declarations()),
+                }),
+        )
     }
 }
 
@@ -169,10 +205,30 @@ mod tests {
     #[test]
     fn files_are_the_modules_that_the_program_has() {
         let mut modules = Modules::default();
-        for file in ["src/a/b.rs", "src/c/mod.rs", "src/c/d.rs", "src/2 é.rs", "k.rs", "x/k.rs", "k.rs"] {
-            modules.add(&Path::new("/p").join(file), "/p/src".as_ref()).unwrap();
+        for file in [
+            "src/a/b.rs",
+            "src/c/mod.rs",
+            "src/c/d.rs",
+            "src/2 é.rs",
+            "k.rs",
+            "x/k.rs",
+            "k.rs",
+        ] {
+            modules
+                .add(&Path::new("/p").join(file), "/p/src".as_ref())
+                .unwrap();
         }
-        insta::assert_snapshot!(modules.root("/p/src".as_ref()).unwrap(), @"");
+        insta::assert_snapshot!(modules.root("/p/src".as_ref()).unwrap(), @r##"
+        #[path = "/p/src"]
+        mod __src { pub mod r#a { pub mod r#b; } pub mod r#c; }
+        pub use __src::*;
+        #[path = "/p/src/2 é.rs"]
+        pub mod r#file_2__;
+        #[path = "/p/k.rs"]
+        pub mod r#k;
+        #[path = "/p/x/k.rs"]
+        pub mod r#k_;
+        "##);
     }
 
     #[test]

@@ -72,7 +72,11 @@ impl RustCode {
             return Ok(None);
         }
         if settings.export.is_some() {
-            let rust = if paths.is_empty() { "`rust_crate`" } else { "a Rust file" };
+            let rust = if paths.is_empty() {
+                "`rust_crate`"
+            } else {
+                "a Rust file"
+            };
             return Err(Diagnostic::new(format!(
                 "`{}` has both {rust} and `export`, and clang's link step cannot take Rust code",
                 library.name
@@ -105,10 +109,17 @@ impl RustCode {
             workspace(&program, &context.places, &packages[0])?,
             rustc.reader(&context.llvm),
         );
-        let mut cargo = outer.fold(Invocation::new(&program), |cargo, name| cargo.env(name, None));
+        let mut cargo = outer.fold(Invocation::new(&program), |cargo, name| {
+            cargo.env(name, None)
+        });
         // A downloaded package is not under the folder whose configuration says where it came from.
-        let beside = workspace.iter().filter(|it| !context.places.package.starts_with(&it.dir));
-        for config in beside.map(|it| it.dir.join(".cargo/config.toml")).filter(|it| it.is_file()) {
+        let beside = workspace
+            .iter()
+            .filter(|it| !context.places.package.starts_with(&it.dir));
+        for config in beside
+            .map(|it| it.dir.join(".cargo/config.toml"))
+            .filter(|it| it.is_file())
+        {
             cargo = cargo.args(["--config", cargo::path_text(&config)?]);
         }
         Ok(Some(Self {
@@ -119,7 +130,8 @@ impl RustCode {
                 .iter()
                 .any(|name| name == "CARGO_CFG_DEBUG_ASSERTIONS"),
             sysroots: gpus.chain([Arch::CPU]).map(sysroot).collect(),
-            suits_toolchain: (reader.as_ref()).is_ok_and(|it| it.version.major == context.llvm.version.major),
+            suits_toolchain: (reader.as_ref())
+                .is_ok_and(|it| it.version.major == context.llvm.version.major),
             reader: reader
                 .map(|reader| Tool::ALL.map(|tool| Invocation::stamped(&reader.tool(tool)))),
         }))
@@ -171,7 +183,12 @@ fn sysroot(rustc: &Rustc, arch: Arch, work_dir: &Path) -> Result<Option<Sysroot>
 }
 
 /// Adds the user's crates to `packages`.
-fn packages(mut packages: Vec<Package>, crates: &[RustCrate], places: &Places, way: Option<&Path>) -> Result<Vec<Package>> {
+fn packages(
+    mut packages: Vec<Package>,
+    crates: &[RustCrate],
+    places: &Places,
+    way: Option<&Path>,
+) -> Result<Vec<Package>> {
     for settings in crates {
         let shown = settings.path.display();
         let dir = places.package.join(&settings.path);
@@ -252,9 +269,11 @@ fn workspace(cargo: &Path, places: &Places, package: &Package) -> Result<Option<
         above.find(|dir| has(&name, dir)).map(Path::to_owned)
     } else {
         let outer = locked_workspace(cargo, &places.package);
-        (outer.clone().filter(|dir| package.files.is_some() || has(&package.name, dir)))
-            .or_else(|| locked_workspace(cargo, &package.dir))
-            .or(outer)
+        (outer
+            .clone()
+            .filter(|dir| package.files.is_some() || has(&package.name, dir)))
+        .or_else(|| locked_workspace(cargo, &package.dir))
+        .or(outer)
     };
     let Some(dir) = dir else {
         return Ok(None);

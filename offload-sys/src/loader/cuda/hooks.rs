@@ -138,7 +138,11 @@ fn always(call: impl FnOnce() -> Result<(), Error>) -> c_int {
         Err(error) if watch != NOT_WATCHING => {
             WATCH.set(if watch == NO_FAILURE { error.0 } else { watch });
             // A kernel that stops itself stops the program, as it does on `cpu`.
-            if error.is_trap() && !SURVIVES_TRAPS.get() { error.0 } else { 0 }
+            if error.is_trap() && !SURVIVES_TRAPS.get() {
+                error.0
+            } else {
+                0
+            }
         }
         result => status(result),
     }

@@ -16,6 +16,10 @@ pub fn total(#[each] x: &i32) -> i32 {
 }
 
 #[kernel(reduce = sum)]
-pub fn count_cells(#[index(rows, columns)] at: (usize, usize), rows: usize, columns: usize) -> usize {
+pub fn count_cells(
+    #[index(rows, columns)] at: (usize, usize),
+    rows: usize,
+    columns: usize,
+) -> usize {
     (at.0 < rows && at.1 < columns).into()
 }

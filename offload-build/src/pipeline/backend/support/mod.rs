@@ -44,7 +44,9 @@ impl Support {
                 .args(driver_flags)
                 .args(["-fopenmp", "--offload-device-only", "-fPIC", "-O2", "-g0"])
                 .args(["-w", "-S", "-emit-llvm", "-Xclang", "-disable-llvm-passes"]),
-            linker: library.tool(Tool::Link).args(["-S", "--suppress-warnings", "--only-needed"])
+            linker: library
+                .tool(Tool::Link)
+                .args(["-S", "--suppress-warnings", "--only-needed"])
                 // Rust finds them by name.
                 .args(device.late_rust().is_none().then_some("--internalize")),
             native_math: native_math.to_vec(),
