@@ -4,9 +4,8 @@ use crate::memory::pinned::PinnedBlock;
 use crate::memory::raw;
 use crate::{Device, Error, ErrorKind, Result};
 use std::alloc::Layout;
-use std::num::NonZeroUsize;
 use std::ptr;
-use std::sync::{LazyLock, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 /// The last argument of the C function that has a kernel's loop.
 #[repr(C)]
@@ -33,13 +32,7 @@ struct Panic {
 }
 
 /// More blocks than threads even out a count that the threads do not divide.
-static BLOCKS_ON_CPU: LazyLock<usize> = LazyLock::new(|| {
-    // OpenMP may have bound this thread to one core, so its own affinity says too little.
-    // SAFETY: it has no preconditions.
-    let cores = unsafe { libc::sysconf(libc::_SC_NPROCESSORS_ONLN) };
-    let cores = usize::try_from(cores).ok().and_then(NonZeroUsize::new);
-    16 * cores.map_or(1, NonZeroUsize::get)
-});
+const BLOCKS_FOR_EACH_THREAD: usize = 8;
 
 /// A GPU writes to host memory, so a launch without a panic needs no copy. Such memory is slow to
 /// get, and is kept for the next call.
@@ -62,11 +55,13 @@ pub(super) fn catch(device: &Device, run: &mut dyn FnMut(&Launch) -> Result<()>)
         deliver,
     };
     if !device.is_gpu() {
-        let first = OnceLock::new();
-        run(&launch(
-            *BLOCKS_ON_CPU,
-            (&raw const first).expose_provenance(),
-        ))?;
+        // SAFETY: it only reads a number.
+        let threads = unsafe { device.runtime.unlocked_api().omp_get_max_threads() };
+        let (blocks, first) = (
+            BLOCKS_FOR_EACH_THREAD * threads.max(1) as usize,
+            OnceLock::new(),
+        );
+        run(&launch(blocks, (&raw const first).expose_provenance()))?;
         return first.into_inner().map_or(Ok(()), Err);
     }
     let spare = spare_reports().extract_if(.., |it| it.0 == *device).next();
