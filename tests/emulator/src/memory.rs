@@ -33,7 +33,8 @@ struct Mapping {
 
 impl Mapping {
     fn new(size: usize, protection: i32) -> Option<Self> {
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
+        // Without `MAP_NORESERVE`, the system refuses more writable memory than it has.
+        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS;
         // SAFETY: an anonymous mapping at an address of the kernel's choice disturbs nothing.
         let start = unsafe { libc::mmap(ptr::null_mut(), size, protection, flags, -1, 0) };
         (start != libc::MAP_FAILED).then(|| Self {

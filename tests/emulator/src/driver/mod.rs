@@ -3,6 +3,7 @@
 mod api;
 mod failures;
 mod image;
+mod meeting;
 mod settings;
 mod stream;
 
@@ -11,6 +12,7 @@ use crate::status::{Result, Status};
 use failures::Failures;
 use fastrand::Rng;
 use image::Module;
+use meeting::Meeting;
 use settings::Model;
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -45,6 +47,7 @@ struct Driver {
     functions: BTreeMap<Handle, (Handle, usize)>,
     last_handle: Handle,
     failures: Failures,
+    meeting: Meeting,
     log: Option<File>,
     rng: Rng,
     checks_races: bool,
@@ -102,6 +105,9 @@ fn call(
     work: impl FnOnce(&mut Driver, Call) -> Result,
 ) -> Status {
     let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
+    if let ("cuStreamSynchronize", Subject::Stream(stream)) = (name, subject) {
+        driver = meeting::hold(driver, stream);
+    }
     let call = driver.admit(name.trim_end_matches("_v2"), subject);
     let result = call.and_then(|call| work(&mut driver, call));
     result.err().unwrap_or(Status::SUCCESS)
@@ -119,6 +125,7 @@ impl Driver {
             functions: BTreeMap::new(),
             last_handle: 0x1000,
             failures: Failures::default(),
+            meeting: Meeting::default(),
             log: None,
             rng: Rng::with_seed(DEFAULT_SEED),
             checks_races: true,

@@ -3,7 +3,7 @@
 use super::{Context, Driver, Handle};
 use crate::machine::{Hardware, Launch};
 use crate::status::{Checked, Result, Status};
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::io::Write;
 use std::{ptr, slice};
 
@@ -15,6 +15,8 @@ pub(super) struct Stream {
     /// How many pieces of work have left the queue.
     finished: usize,
     was_queried: bool,
+    /// The kinds of launches and copies that it was given since its queue was last empty.
+    pub(super) kinds: BTreeSet<&'static str>,
 }
 
 /// A point in a stream. An event that was never recorded is at the start of no stream.
@@ -46,6 +48,12 @@ pub(super) fn is_default(stream: Handle) -> bool {
     stream <= 2
 }
 
+impl Stream {
+    pub(super) fn is_busy(&self) -> bool {
+        !self.queue.is_empty()
+    }
+}
+
 impl Event {
     pub(super) fn new(gpu: usize) -> Self {
         Self {
@@ -65,6 +73,7 @@ impl Driver {
             queue: VecDeque::new(),
             finished: 0,
             was_queried: false,
+            kinds: BTreeSet::new(),
         };
         self.streams.insert(handle, stream);
         handle
@@ -91,12 +100,12 @@ impl Driver {
         }
     }
 
-    fn busy_streams(&self, gpu: usize) -> impl Iterator<Item = (Handle, &Stream)> {
+    pub(super) fn busy_streams(&self, gpu: usize) -> impl Iterator<Item = (Handle, &Stream)> {
         let streams = self
             .streams
             .iter()
             .map(|(handle, stream)| (*handle, stream));
-        streams.filter(move |(_, stream)| stream.gpu == gpu && !stream.queue.is_empty())
+        streams.filter(move |(_, stream)| stream.gpu == gpu && stream.is_busy())
     }
 
     pub(super) fn enqueue(&mut self, gpu: usize, stream: Handle, work: Work) {
@@ -113,7 +122,10 @@ impl Driver {
             .streams
             .get_mut(&handle)
             .expect("the call was admitted");
-        stream.was_queried &= !stream.queue.is_empty();
+        if !stream.is_busy() {
+            stream.was_queried = false;
+            stream.kinds.clear();
+        }
         stream.queue.extend(waits.into_iter().chain([work]));
     }
 

@@ -71,9 +71,11 @@ impl Driver {
         let address = host.addr() as u64;
         match self.memory.containing(address).map(|it| it.origin) {
             None if !host.is_null() => Ok(false),
-            Some(Origin::Pinned | Origin::Managed) => self
-                .device_place(call, call.gpu, address, size)
-                .map(|_| true),
+            Some(Origin::Pinned | Origin::Managed) => {
+                self.device_place(call, call.gpu, address, size)?;
+                self.log(format_args!("direct device={} bytes={size}", call.gpu));
+                Ok(true)
+            }
             _ => Err(self.refuse(call, &format!("{address:#x} is not host memory"))),
         }
     }
@@ -102,6 +104,7 @@ impl Driver {
         };
         self.enqueue(call.gpu, stream, work);
         self.log(format_args!("copy-to device={} bytes={size}", call.gpu));
+        self.note_work(call.gpu, stream, "copy-to");
         Ok(())
     }
 
@@ -123,6 +126,7 @@ impl Driver {
         };
         self.enqueue(call.gpu, stream, Work::Copy { to, from, size });
         self.log(format_args!("copy-from device={} bytes={size}", call.gpu));
+        self.note_work(call.gpu, stream, "copy-from");
         Ok(())
     }
 

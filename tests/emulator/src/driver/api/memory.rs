@@ -20,7 +20,9 @@ export! {
     fn cuMemAllocHost | cuMemAllocHost_v2(address: Out<'_, u64>, size: usize)
     for Subject::Current => |driver, call| {
         let pinned = driver.memory.allocate(call.gpu, Origin::Pinned, size);
-        give(address, pinned.ok_or(Status::OUT_OF_MEMORY)?)
+        give(address, pinned.ok_or(Status::OUT_OF_MEMORY)?)?;
+        driver.log(format_args!("pin device={}", call.gpu));
+        Ok(())
     };
 
     // Like NVIDIA's, it waits for the whole GPU.
@@ -40,6 +42,7 @@ export! {
             return Err(driver.refuse(call, &format!("{address:#x} is not pinned memory")));
         }
         driver.memory.free(address);
+        driver.log(format_args!("unpin device={}", call.gpu));
         Ok(())
     };
 

@@ -109,6 +109,7 @@ export! {
             call.gpu, launch.name(), launch.blocks(), launch.threads()
         ));
         driver.enqueue(call.gpu, stream, Work::Kernel(launch));
+        driver.note_work(call.gpu, stream, "launch");
         Ok(())
     };
 }
