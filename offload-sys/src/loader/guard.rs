@@ -7,7 +7,7 @@ use super::observer::{Admitted, MapEvent, Purpose};
 use super::refusal::{self, refuse};
 use super::sanitizer::Watch;
 use super::sanitizer::interface::Event;
-use super::{Library, Problem, Runtime, Slot, cuda, environment, runtime};
+use super::{Library, Problem, Runtime, Slot, cuda, environment, runtime, stopwatch};
 use std::ffi::c_void;
 use std::ptr;
 
@@ -143,7 +143,7 @@ pub(super) unsafe extern "C" fn launch(
         // The kernel would inherit this thread's place in a team, and `teams` aborts there.
         let leaves_team =
             !is_checked && runtime.slots[id] == Slot::Cpu && runtime.api.omp_in_parallel() != 0;
-        if admitted.must_wait() || leaves_team || !runtime.can_defer {
+        if admitted.must_wait() || leaves_team || !runtime.can_defer || stopwatch::is_running() {
             (*args).flags &= !NOWAIT;
         }
         let mut teams = teams;
@@ -172,8 +172,8 @@ pub(super) unsafe extern "C" fn launch(
         let is_skipped = refusal::skips_kernel();
         let status = entered.and_then(|()| match (is_skipped, leaves_team) {
             (true, _) => Ok(LAUNCHED),
-            (false, true) => on_new_thread(go),
-            (false, false) => go(),
+            (false, true) => stopwatch::kernel(id, || on_new_thread(go)),
+            (false, false) => stopwatch::kernel(id, go),
         });
         use_list(list);
         if runtime.slots[id] != Slot::Cpu {

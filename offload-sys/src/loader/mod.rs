@@ -19,6 +19,7 @@ mod numbers;
 mod observer;
 mod open;
 mod outbox;
+mod pinned;
 mod problem;
 mod process;
 mod profiler;
@@ -28,6 +29,7 @@ mod repairs;
 mod routines;
 mod sanitizer;
 mod settings;
+pub mod stopwatch;
 mod survey;
 
 mod built {

@@ -88,6 +88,8 @@ functions! {
         block_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: *mut c_void, extra: *mut c_void
     );
     cuMemAlloc_v2(address: *mut Handle, bytes: usize);
+    cuMemAllocHost_v2(block: *mut *mut u8, bytes: usize);
+    cuMemFreeHost(block: *mut u8);
     cuMemFree_v2(address: Handle);
     cuMemcpyDtoDAsync_v2(to: Handle, from: Handle, bytes: usize, stream: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut c_void, from: Handle, bytes: usize, stream: Handle);

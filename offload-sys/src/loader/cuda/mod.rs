@@ -136,6 +136,32 @@ impl Context {
             .map_err(|error| self.failure(error))
     }
 
+    /// Page-locked host memory, or null if there is no room. Every GPU knows it by the host's address.
+    pub(super) fn allocate_pinned(
+        &self,
+        process: &Process,
+        bytes: usize,
+    ) -> Result<*mut u8, Problem> {
+        self.enter(process)?;
+        let mut block = std::ptr::null_mut();
+        // SAFETY: the context is this thread's, and the pointer is to a local.
+        if unsafe { driver::cuMemAllocHost_v2(&mut block, bytes) }.is_err() {
+            // The driver has several codes for too much. Unless the context has failed, it was one of them.
+            return self.enter(process).map(|()| std::ptr::null_mut());
+        }
+        Ok(block)
+    }
+
+    /// # Safety
+    ///
+    /// The block is from [`allocate_pinned`](Self::allocate_pinned), and is not used again.
+    pub(super) unsafe fn free_pinned(&self, process: &Process, block: *mut u8) {
+        if self.enter(process).is_ok() {
+            // SAFETY: the caller's promise. A failure here is the context's, and its next call reports it.
+            let _ = unsafe { driver::cuMemFreeHost(block) };
+        }
+    }
+
     fn failure(&self, error: Error) -> Problem {
         let problem = Problem::new(
             Cause::Driver,
