@@ -5,7 +5,8 @@ use bytemuck::{Pod, Zeroable};
 /// C's `float _Complex` and `double _Complex`, and C++'s `std::complex`.
 ///
 /// It has the layout of `[T; 2]` and of `num_complex::Complex<T>`, so `bytemuck::cast_slice`
-/// converts to and from those.
+/// converts to and from those. With the feature `num-complex`, `into` converts one number, and
+/// `as_input` and `as_output` convert many.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[repr(C)]
 pub struct Complex<T> {
@@ -25,6 +26,20 @@ impl<T> Complex<T> {
 impl<T> From<[T; 2]> for Complex<T> {
     fn from([re, im]: [T; 2]) -> Self {
         Self { re, im }
+    }
+}
+
+#[cfg(feature = "num-complex")]
+impl<T> From<num_complex::Complex<T>> for Complex<T> {
+    fn from(number: num_complex::Complex<T>) -> Self {
+        Self::new(number.re, number.im)
+    }
+}
+
+#[cfg(feature = "num-complex")]
+impl<T> From<Complex<T>> for num_complex::Complex<T> {
+    fn from(number: Complex<T>) -> Self {
+        Self::new(number.re, number.im)
     }
 }
 

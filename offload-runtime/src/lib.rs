@@ -10,14 +10,21 @@
 //! println!("running on {device}");
 //! # Ok::<(), offload_runtime::Error>(())
 //! ```
+//!
+//! The features `ndarray`, `num-complex` and `half` add `AsInput` and `AsOutput`, through which
+//! wrappers take those crates' types.
 
 mod call;
 mod choice;
 mod complex;
 mod device;
 mod error;
+#[cfg(any(feature = "half", feature = "ndarray", feature = "num-complex"))]
+mod interop;
 mod mapping;
 mod memory;
+mod task;
+mod timing;
 
 pub use bytemuck;
 pub use bytemuck::Pod;
@@ -26,8 +33,14 @@ pub use call::{HostInput, HostOutput, SingleInput, SingleOutput};
 pub use complex::Complex;
 pub use device::Device;
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "ndarray")]
+pub use interop::ArrayOutput;
+#[cfg(any(feature = "half", feature = "ndarray", feature = "num-complex"))]
+pub use interop::{AsInput, AsOutput};
 pub use mapping::{DataScope, Mapped, MappedMut};
-pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
+pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut, PinnedBuffer};
+pub use task::Task;
+pub use timing::Timing;
 
 /// Expands to the bindings of the library that the build script compiled under this name.
 ///

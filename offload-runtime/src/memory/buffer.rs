@@ -104,6 +104,11 @@ impl<T: Pod> DeviceBuffer<T> {
     reading_methods!();
     writing_methods!();
 
+    /// A new buffer on the same device, with the same elements.
+    pub fn try_clone(&self) -> Result<Self> {
+        self.to_device(&self.device)
+    }
+
     /// An address that a `map` clause finds present on the buffer's device, for a call through `sys`.
     ///
     /// No memory is behind it: the C code may use it in target regions only, and without `always`

@@ -2,7 +2,7 @@
 
 pub(crate) use super::pages::Pages;
 use crate::{Device, Error, ErrorKind, Result};
-use offload_sys::loader::{Cause, Problem};
+use offload_sys::loader::{Cause, Problem, stopwatch};
 use std::ptr;
 
 /// What every device's allocator guarantees.
@@ -11,7 +11,8 @@ const RUNTIME_ALIGN: usize = 16;
 /// Between two kinds of GPU the runtime copies through a host block that it does not check.
 const LARGEST_EXCHANGE: usize = 64 << 20;
 
-const ZEROS: usize = 1 << 20;
+/// How much of a fill is copied from the host. The device doubles that until it is done.
+const FIRST_FILL: usize = 1 << 20;
 
 pub(crate) fn out_of_memory(bytes: u128, place: impl std::fmt::Display) -> Error {
     Error::new(
@@ -157,7 +158,7 @@ pub(crate) unsafe fn copy(
     // SAFETY: it only counts the devices.
     let host = unsafe { runtime.unlocked_api().omp_get_initial_device() };
     let [mut to_id, mut from_id] = [target, source].map(|side| side.map_or(host, Device::id));
-    let mut step = bytes;
+    let (ends, mut step) = ([to_id as usize, from_id as usize], bytes);
     // The memory of a host-offload device is the host's, which saves a copy in between.
     match (target, source) {
         (Some(_), Some(source)) if !source.is_gpu() => from_id = host,
@@ -167,9 +168,11 @@ pub(crate) unsafe fn copy(
     }
     for offset in (0..bytes).step_by(step) {
         let size = step.min(bytes - offset);
-        // SAFETY: the caller's promise, of which this is a part.
-        let status = runtime.on_devices(&[to_id as usize, from_id as usize], |api| unsafe {
-            api.omp_target_memcpy(to.cast(), from.cast(), size, offset, offset, to_id, from_id)
+        let status = stopwatch::copy(ends, || {
+            // SAFETY: the caller's promise, of which this is a part.
+            runtime.on_devices(&[to_id as usize, from_id as usize], |api| unsafe {
+                api.omp_target_memcpy(to.cast(), from.cast(), size, offset, offset, to_id, from_id)
+            })
         });
         let problem = match status {
             Ok(0) => continue,
@@ -191,16 +194,26 @@ pub(crate) unsafe fn copy(
     Ok(())
 }
 
-/// The runtime's own memset reports no failure, and makes a host copy of the whole range.
+/// Repeats `element` over a range. The runtime's own memset reports no failure, and makes a host copy
+/// of the whole range.
 ///
 /// # Safety
 ///
-/// `start` has `bytes` bytes on `device` that nothing else uses.
-pub(crate) unsafe fn zero(device: &Device, start: *mut u8, bytes: usize) -> Result<()> {
-    let mut done = bytes.min(ZEROS);
-    let mut zeros = vec![0_u8; done];
-    // SAFETY: `zeros` has `done` bytes, and the range has no fewer.
-    unsafe { copy((Some(device), start), (None, zeros.as_mut_ptr()), done)? };
+/// `start` has `count` such elements on `device` that nothing else uses.
+pub(crate) unsafe fn fill(
+    device: &Device,
+    start: *mut u8,
+    element: &[u8],
+    count: usize,
+) -> Result<()> {
+    let bytes = count * element.len();
+    if bytes == 0 {
+        return Ok(());
+    }
+    let mut first = element.repeat(count.min(FIRST_FILL.div_ceil(element.len())));
+    let mut done = first.len();
+    // SAFETY: `first` has `done` bytes, and the range has no fewer.
+    unsafe { copy((Some(device), start), (None, first.as_mut_ptr()), done)? };
     while done < bytes {
         let step = done.min(bytes - done);
         // SAFETY: the first `step` bytes and those after `done` are apart, and in the range.

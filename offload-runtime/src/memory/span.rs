@@ -79,7 +79,7 @@ impl<T: Pod> Span<'_, T> {
         }
     }
 
-    /// Only for a span from a mutable borrow, like the two that follow.
+    /// Only for a span from a mutable borrow, like those that follow.
     pub(crate) fn write(self, source: &[T]) -> Result<()> {
         same_length(source.len(), self.len)?;
         // SAFETY: both have `bytes` bytes, and the span is borrowed mutably.
@@ -98,9 +98,16 @@ impl<T: Pod> Span<'_, T> {
         unsafe { raw::copy(self.place(), source.place(), self.bytes()) }
     }
 
+    pub(crate) fn fill(self, value: &T) -> Result<()> {
+        let element = bytemuck::bytes_of(value);
+        // SAFETY: the span is borrowed mutably.
+        unsafe { raw::fill(self.device, self.address.cast(), element, self.len) }
+    }
+
+    /// It goes by bytes, since one element may be too large for the stack.
     pub(crate) fn zero(self) -> Result<()> {
         // SAFETY: the span is borrowed mutably.
-        unsafe { raw::zero(self.device, self.address.cast(), self.bytes()) }
+        unsafe { raw::fill(self.device, self.address.cast(), &[0], self.bytes()) }
     }
 }
 
@@ -188,6 +195,24 @@ macro_rules! writing_methods {
         ) -> $crate::Result<()> {
             self.span()
                 .copy_from(source.device_span($crate::call::Seal))
+        }
+
+        /// Sets every element to `value`.
+        pub fn fill(&mut self, value: T) -> $crate::Result<()> {
+            self.span().fill(&value)
+        }
+
+        /// Two mutable views, of the elements before `middle` and of the rest.
+        ///
+        /// # Panics
+        ///
+        /// If `middle` is past the end, as a slice does.
+        #[track_caller]
+        pub fn split_at_mut(
+            &mut self,
+            middle: usize,
+        ) -> ($crate::DeviceSliceMut<'_, T>, $crate::DeviceSliceMut<'_, T>) {
+            self.slice_mut(..).split_at(middle)
         }
 
         /// A mutable view of a part.
