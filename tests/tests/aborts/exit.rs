@@ -40,6 +40,20 @@ fn a_program_may_end_while_threads_use_a_gpu() {
 }
 
 #[test]
+fn a_program_may_end_while_tasks_run_and_wait() {
+    for end in ["return-from-tasks", "exit-in-a-task"] {
+        for how in ["teams", "endless"] {
+            for build in both_llvms() {
+                orderly(on_cpu(build, &format!("{end} {how}")));
+            }
+        }
+    }
+    for how in ["teams", "pinned", "endless"] {
+        orderly(on_gpu(&format!("return-from-tasks {how}")));
+    }
+}
+
+#[test]
 fn libomp_leaves_no_file_behind() {
     for build in both_llvms() {
         let outcome = orderly(on_cpu(build, "exit teams"));

@@ -1,4 +1,4 @@
-//! Tasks from threads that then end.
+//! OpenMP's tasks from threads that then end, and the threads of `Device::spawn`.
 
 use crate::{BUILDS, both_llvms, command, number, on_cpu, on_gpu};
 use offload_tests::{LLVMS, llvm, run};
@@ -32,4 +32,19 @@ fn the_memory_of_ended_threads_is_given_back() {
         let mib = number(on_cpu(build, "short-threads 100 host-tasks"));
         assert!(mib < 60, "{mib} MiB are in use");
     }
+}
+
+#[test]
+fn a_task_that_can_get_no_thread_is_an_error() {
+    on_cpu(&BUILDS[0], "without-threads").ok().says(&[
+        "cannot start a thread for a task: ",
+        "help: raise the process's limits",
+        "OutOfMemory, then 2",
+    ]);
+}
+
+#[test]
+fn a_forked_child_has_threads_of_its_own_for_tasks() {
+    let outcome = on_cpu(&BUILDS[0], "tasks-after-fork");
+    outcome.ok().says(&["task ran in the child"]);
 }

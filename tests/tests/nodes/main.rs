@@ -3,6 +3,7 @@
 mod failures;
 mod numbers;
 mod sharing;
+mod tasks;
 
 use offload_tests::{FakeGpus, Outcome, Project, run};
 use std::sync::LazyLock;

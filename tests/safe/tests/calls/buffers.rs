@@ -35,6 +35,43 @@ fn zeroed_clears_memory_that_was_used() -> Result<()> {
 }
 
 #[test]
+fn fill_sets_every_element_and_no_other() -> Result<()> {
+    // Three bytes divide none of the steps in which a fill doubles.
+    for len in [0, 1, 100, 800_001] {
+        let mut buffer = device().zeroed::<[u8; 3]>(len + 2)?;
+        buffer.slice_mut(1..=len).fill([1, 2, 3])?;
+        let expected = [&[0; 3][..], &[1, 2, 3].repeat(len), &[0; 3]].concat();
+        assert!(buffer.to_vec()?.as_flattened() == expected);
+    }
+    device().upload(&[(); 3])?.fill(())
+}
+
+#[test]
+fn a_clone_and_the_parts_of_a_split_are_independent() -> Result<()> {
+    let mut buffer = device().upload(&[1, 2, 3, 4])?;
+    let clone = buffer.try_clone()?;
+    let (mut left, mut right) = buffer.split_at_mut(1);
+    let (mut middle, mut last) = right.split_at_mut(2);
+    middle.fill(7)?;
+    offload_safe_tests::copying::add(&device(), &last, &last, &mut left)?;
+    last.fill(9)?;
+    assert_eq!(buffer.to_vec()?, [8, 7, 7, 9]);
+    assert_eq!(
+        (clone.to_vec()?, clone.device()),
+        (vec![1, 2, 3, 4], &device())
+    );
+    assert!(buffer.split_at_mut(4).1.is_empty());
+    assert!(device().zeroed::<u8>(0)?.try_clone()?.is_empty());
+    Ok(())
+}
+
+#[test]
+#[should_panic = "the range 0..3 is not inside device memory of 2 elements"]
+fn a_split_stays_inside_its_buffer() {
+    device().upload(&[1, 2]).unwrap().split_at_mut(3);
+}
+
+#[test]
 fn copies_check_their_lengths() -> Result<()> {
     let (mut buffer, longer) = (device().upload(&[1, 2])?, device().zeroed(3)?);
     refused(

@@ -5,6 +5,7 @@
 
 mod buffers;
 mod raw;
+mod tasks;
 
 use offload_runtime::{Device, ErrorKind, Result};
 
