@@ -6,8 +6,10 @@ use offload_toolchain::{Diagnostic, Result};
 use std::ffi::OsString;
 use std::fs::{self, File};
 
-const LINTED: &str = "heat/mpi,offload-tests/aarch64,offload-build/bindgen";
-const TEST: &str = "test --workspace --features heat/mpi --no-fail-fast";
+const LINTED: &str =
+    "heat/mpi,offload-ecosystem-tests/emulated,offload-tests/aarch64,offload-build/bindgen";
+const TEST: &str =
+    "test --workspace --features heat/mpi,offload-ecosystem-tests/emulated --no-fail-fast";
 
 /// `args` choose among the tests.
 pub(crate) fn run(args: &[OsString]) -> Result<()> {
