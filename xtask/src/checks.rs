@@ -42,7 +42,8 @@ fn test_in_two_lanes() -> Result<()> {
     std::thread::scope(|threads| {
         ui::status("Running", process::display(&second));
         let second = threads.spawn(|| process::run(&mut second));
-        let first = announce(&mut cargo(&format!("{TEST} --test [a-h]*")));
+        // Cargo refuses a pattern that matches `aarch64`, whose feature is off.
+        let first = announce(&mut cargo(&format!("{TEST} --test a[!a]* --test [b-h]*")));
         let second = second.join().expect("it only waits");
         print!(
             "{}",
