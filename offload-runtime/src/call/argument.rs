@@ -13,7 +13,8 @@ pub struct Seal;
 /// It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot read `{T}` elements from `{Self}`",
-    note = "pass a slice, an array, a `Vec`, a `DeviceBuffer` or a view of one, with elements of `{T}`"
+    note = "pass a slice, an array, a `Vec`, a `DeviceBuffer` or a view of one, with elements of `{T}`",
+    note = "for a type of ndarray, num-complex or half, enable that feature of offload-runtime and pass `as_input()`, with `?` for ndarray"
 )]
 pub trait Input<T: Pod> {
     #[doc(hidden)]
@@ -25,7 +26,8 @@ pub trait Input<T: Pod> {
 /// It is sealed.
 #[diagnostic::on_unimplemented(
     message = "a kernel cannot write `{T}` elements to `{Self}`",
-    note = "pass a slice, an array, a `Vec`, a `DeviceBuffer` or a `slice_mut` of one, with elements of `{T}`"
+    note = "pass a slice, an array, a `Vec`, a `DeviceBuffer` or a `slice_mut` of one, with elements of `{T}`",
+    note = "for a type of ndarray, num-complex or half, enable that feature of offload-runtime and pass `as_output()`, with `?` for ndarray"
 )]
 pub trait Output<T: Pod> {
     #[doc(hidden)]

@@ -7,6 +7,7 @@ use crate::{Pod, Result};
 use ndarray::{ArrayRef, ArrayViewMutD, Dimension};
 use std::borrow::Cow;
 use std::fmt;
+use std::ops::{Deref, DerefMut};
 
 /// The elements of a mutable array in row-major order, from [`AsOutput::as_output`].
 ///
@@ -64,12 +65,35 @@ impl<C: Pod, T: StandsFor<C>, D: Dimension> AsOutput<C> for ArrayRef<T, D> {
     }
 }
 
-impl<C: Pod> AsMut<[C]> for ArrayOutput<'_, C> {
-    fn as_mut(&mut self) -> &mut [C] {
+impl<C: Pod> Deref for ArrayOutput<'_, C> {
+    type Target = [C];
+
+    fn deref(&self) -> &[C] {
+        match &self.0 {
+            Elements::InPlace(elements) => elements,
+            Elements::Copied { copy, .. } => copy,
+        }
+    }
+}
+
+impl<C: Pod> DerefMut for ArrayOutput<'_, C> {
+    fn deref_mut(&mut self) -> &mut [C] {
         match &mut self.0 {
             Elements::InPlace(elements) => elements,
             Elements::Copied { copy, .. } => copy,
         }
+    }
+}
+
+impl<C: Pod> AsRef<[C]> for ArrayOutput<'_, C> {
+    fn as_ref(&self) -> &[C] {
+        self
+    }
+}
+
+impl<C: Pod> AsMut<[C]> for ArrayOutput<'_, C> {
+    fn as_mut(&mut self) -> &mut [C] {
+        self
     }
 }
 

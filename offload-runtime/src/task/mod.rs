@@ -8,7 +8,7 @@ use crate::{Device, Error, Result};
 use pool::{Job, Pool, lock};
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::pin::Pin;
-use std::sync::{Arc, Condvar, Mutex, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, PoisonError, Weak};
 use std::task::{Context, Poll, Waker};
 use std::thread::{self, ThreadId};
 use std::{fmt, mem};
@@ -22,6 +22,8 @@ pub struct Task<T> {
     shared: Arc<Shared<T>>,
     /// The same, if it found no free thread.
     queued: Option<Arc<dyn Job>>,
+    /// The helper of the task that has spawned it, while that one runs.
+    parent: Weak<Pool>,
     /// The thread that has last handed it to a helper.
     helped_by: Option<ThreadId>,
 }
@@ -55,7 +57,8 @@ impl Device {
     ///
     /// Up to 16 tasks of a device run at once, and on a GPU their copies and kernels overlap. Further
     /// ones start in order as threads become free. A task may wait for any other `Task`, even one that
-    /// has not started. If no thread can be started, the task's result is an error.
+    /// has not started, and for those that it has spawned also through another thread. If no thread can
+    /// be started for it, the task's result is an error.
     pub fn spawn<T: Send + 'static>(
         &self,
         body: impl FnOnce(&Device) -> Result<T> + Send + 'static,
@@ -68,8 +71,10 @@ impl Device {
         });
         let job: Arc<dyn Job> = shared.clone();
         let is_queued = Pool::of(self).submit(Arc::clone(&job));
+        let parent = is_queued.then(Pool::helper).flatten();
         Task {
             shared,
+            parent: parent.as_ref().map_or_else(Weak::new, Arc::downgrade),
             queued: is_queued.then_some(job),
             helped_by: None,
         }
@@ -91,11 +96,11 @@ impl<T> Task<T> {
         self.deliver()
     }
 
-    /// If the waiter is itself a task, sees to it that this one gets a thread.
+    /// If the waiter is a task, or may wait on behalf of one, sees to it that this one gets a thread.
     fn help(&mut self) {
         if let Some(job) = &self.queued
             && lock(&self.shared.body).is_some()
-            && let Some(helper) = Pool::helper()
+            && let Some(helper) = Pool::helper().or_else(|| self.parent.upgrade())
             && let waiter = thread::current().id()
             && self.helped_by.replace(waiter) != Some(waiter)
         {

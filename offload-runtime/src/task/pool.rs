@@ -114,6 +114,7 @@ impl Pool {
                 // Dropping it could panic again.
                 std::mem::forget(payload);
             }
+            HELPER.set(None);
             next = self.next_job();
         }
     }

@@ -188,6 +188,12 @@ fn tasks_that_take_every_thread_may_wait_for_more() {
         Ok(join_all(tasks.collect())?.iter().sum::<i32>())
     });
     assert_eq!(awaited, [1225; THREADS]);
+
+    let elsewhere = on_every_thread(&device, |device| {
+        let task = device.spawn(|_| Ok(7));
+        thread::spawn(|| task.wait()).join().unwrap()
+    });
+    assert_eq!(elsewhere, [7; THREADS]);
 }
 
 #[test]

@@ -66,6 +66,18 @@ fn an_array_in_row_major_order_is_not_copied() -> Result<()> {
 }
 
 #[test]
+fn an_output_also_serves_as_an_input_and_as_a_slice() -> Result<()> {
+    let (mut grid, mut read) = (array![[1, 2], [3, 4]], [0; 2]);
+    let mut column = grid.column_mut(1);
+    let mut elements = column.as_output()?;
+    device().upload(&[7, 8])?.copy_to_slice(&mut elements)?;
+    kernels::number(&device(), &elements, &mut read)?;
+    drop(elements);
+    assert_eq!((grid, read), (array![[1, 7], [3, 8]], [7, 108]));
+    Ok(())
+}
+
+#[test]
 fn broadcast_and_shared_arrays_keep_their_meaning() -> Result<()> {
     let (row, shared) = (array![1, 2], ArcArray::zeros((2, 2)));
     let (rows, mut own) = (row.broadcast((2, 2)).unwrap(), shared.clone());
