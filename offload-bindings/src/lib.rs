@@ -11,7 +11,7 @@ mod model;
 mod read;
 
 pub use model::{CATCHER, Compiled, INSTANCE, Main, Options, Reach};
-pub use model::{RustKernel, RustParameter, RustSize, RustType, Share};
+pub use model::{RustKernel, RustNumber, RustParameter, RustSize, RustType, Share};
 pub use read::{Clang, Source};
 
 use model::Interface;

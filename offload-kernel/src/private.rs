@@ -39,7 +39,8 @@ macro_rules! __export {
     message = "a kernel cannot take `{Self}`, which is not plain data",
     label = "not a number, an array of numbers, or a `Pod` struct",
     note = "in place of a `Cell`, a lock or a pointer, give each iteration its own element with `#[each] x: &mut T`, or share a slice such as `&[T]` or `&[AtomicU32]`",
-    note = "for a struct, write `#[repr(C)] #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]`"
+    note = "for a struct, write `#[repr(C)] #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]`",
+    note = "for another crate's type, give that dependency `default-features = false, features = [\"bytemuck\"]`"
 )]
 pub trait Data {}
 

@@ -18,7 +18,7 @@ pub(crate) use kernel::{
 pub(crate) use names::{Identifier, Names, camel_case, is_primitive};
 pub use options::{Main, Options};
 pub(crate) use records::{Constructor, FieldMark, Handle, Member, TypeName, View};
-pub use rust_kernel::{RustKernel, RustParameter, RustSize, RustType, Share};
+pub use rust_kernel::{RustKernel, RustNumber, RustParameter, RustSize, RustType, Share};
 pub(crate) use types::{BitField, Definition, Field, Layout, NotPod, Repr, Shape, Signature, Type};
 
 use offload_toolchain::{Diagnostic, Result};

@@ -26,7 +26,7 @@ pub struct RustKernel {
 }
 
 /// A parameter of a [`RustKernel`].
-#[derive(PartialEq, Deserialize, Serialize)]
+#[derive(Deserialize, Serialize)]
 pub struct RustParameter {
     /// A made-up one, if it has a pattern.
     pub name: String,
@@ -73,11 +73,35 @@ pub struct RustType {
     pub size: u64,
     /// In bytes.
     pub align: u64,
-    /// The name and offset of each field at any depth, which `#[cfg]` could change.
-    pub fields: Vec<(String, u64)>,
+    /// The numbers in it, at any depth. Of an array, it has those of the first element.
+    pub numbers: Vec<RustNumber>,
+}
+
+/// A number in a [`RustType`].
+#[derive(PartialEq, Deserialize, Serialize)]
+pub struct RustNumber {
+    /// The fields that lead to it, each after a dot.
+    pub fields: String,
+    /// In bytes.
+    pub offset: u64,
+    /// Such as `f32`.
+    pub ty: String,
 }
 
 impl RustType {
+    /// Whether both read the same bytes alike. A vector may be four fields on one device and one
+    /// register on another, so only a field or an offset that both have is compared.
+    fn is_laid_out_like(&self, other: &Self) -> bool {
+        let agrees = |own: &RustNumber| {
+            let mut named = other.numbers.iter().filter(|it| it.fields == own.fields);
+            let mut there = other.numbers.iter().filter(|it| it.offset == own.offset);
+            named.all(|it| it == own)
+                && (there.clone().next().is_none() || there.any(|it| it.ty == own.ty))
+        };
+        (&self.lengths, self.size, self.align) == (&other.lengths, other.size, other.align)
+            && self.numbers.iter().all(agrees)
+    }
+
     /// Whether a value comes with the launch, and not in memory.
     pub fn is_small(&self) -> bool {
         self.size <= 8
@@ -99,10 +123,21 @@ impl RustKernel {
         }
     }
 
-    /// Whether one wrapper and one loop serve both.
+    /// Whether one loop serves both, if the types of their parameters agree.
     pub fn is_called_like(&self, other: &Self) -> bool {
+        fn role(parameter: &RustParameter) -> (&Share, bool, u64) {
+            (&parameter.share, parameter.is_written, parameter.key)
+        }
         (&self.id, &self.listed, &self.reduction) == (&other.id, &other.listed, &other.reduction)
-            && (&self.shape, &self.parameters) == (&other.shape, &other.parameters)
+            && self.shape == other.shape
+            && (self.parameters.iter().map(role)).eq(other.parameters.iter().map(role))
+    }
+
+    /// The first parameter whose type `other` lays out in another way.
+    pub fn misread_by(&self, other: &Self) -> Option<&RustParameter> {
+        let mut pairs = self.parameters.iter().zip(&other.parameters);
+        let found = pairs.find(|(own, its)| !own.element.is_laid_out_like(&its.element));
+        found.map(|(own, _)| own)
     }
 
     /// The place of the slice that gives the number of iterations, and its elements for each.

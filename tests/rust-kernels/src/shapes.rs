@@ -1,6 +1,7 @@
 //! Each form of parameter.
 
 pub mod reductions;
+pub mod vector;
 
 use core::sync::atomic::{AtomicI64, AtomicU32, Ordering};
 use offload_kernel::{Float, kernel};

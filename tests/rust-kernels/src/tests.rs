@@ -1,4 +1,4 @@
-use crate::shapes::Frame;
+use crate::shapes::{Frame, vector::Vector};
 use crate::{blas, calls, kernels};
 use offload_runtime::{Device, Error, ErrorKind, Result};
 use plane_geometry::Point;
@@ -81,6 +81,9 @@ fn values_and_structs_arrive_whole() -> Result<()> {
     assert_eq!(of_a_crate.to_vec()?, [Point { x: 0.25, y: 0.5 }]);
     kernels::größe(&device, &mut feature)?;
     assert_eq!(feature, [2]);
+
+    let vector: Vector = bytemuck::cast([1.0_f32, 2.0, 3.0, 4.0]);
+    assert_eq!(kernels::last_parts(&device, &[vector; 3])?, 12.0);
     Ok(())
 }
 
@@ -162,6 +165,10 @@ fn reductions_hold_at_the_ends_of_their_types() -> Result<()> {
     check(u64::MIN, 1 << 63, u64::MAX)?;
     assert_eq!(kernels::least(&device(), &[f32::NAN, 2.0, f32::NAN])?, 2.0);
     assert_eq!(kernels::total(&device(), &[i32::MAX, 5, -9])?, i32::MAX - 4);
+
+    // A GPU adds few terms in a row, so only `cpu` could lose the later ones.
+    let long = kernels::tenths(&Device::cpu()?, 10_000_000)?;
+    assert!((long - 1e6).abs() < 100.0, "{long}");
     Ok(())
 }
 

@@ -31,6 +31,12 @@ fn errors_name_the_user_s_line_and_a_fix() {
         .ok()
         .says(&[&format!("at {file}:3:5: attempt to add with overflow")]);
 
+    let name = r#"include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("CARGO_PKG_NAME"))).len() as u32"#;
+    project
+        .write("kernels-errors", "abc")
+        .write(file, kernel(name));
+    assert_eq!(project.run(&[]).ok().stdout, "Ok(30)");
+
     let place = format!("--> {file}:3:");
     for (code, texts) in [
         (kernel("1.5"), ["mismatched types", &*place]),
@@ -42,8 +48,14 @@ fn errors_name_the_user_s_line_and_a_fix() {
             kernel("crate::sizes::ONE"),
             [&*place, "add the file of that module"],
         ),
+        (
+            kernel("cfg!(fast) as u32"),
+            [&*place, "a `cfg` that a build script sets"],
+        ),
         (String::new(), ["have no kernel", "help: mark a function"]),
     ] {
         project.write(file, code).build().failed().says(&texts);
     }
+    let allowed = kernel("cfg!(fast) as u32").replacen('#', "#![allow(unexpected_cfgs)] #", 1);
+    assert_eq!(project.write(file, allowed).run(&[]).ok().stdout, "Ok(0)");
 }

@@ -103,4 +103,11 @@ fn with_an_llvm_that_reads_rust_a_pass_sees_the_kernels() {
     let project = project.env("OFFLOAD_ARCH", "sm_90,cpu");
     (project.build().ok()).says(&["saxpy is in cpu: true", "saxpy is in sm_90: true"]);
     passes_on_both_devices(&project);
+
+    let file = "src/shapes/vector.rs";
+    let integer = read(project.dir().join(file)).replace("x: f32", "x: i32");
+    project.write(file, integer).build().failed().says(&[
+        "src/shapes/vector.rs:21: the kernel `last_parts` takes `vector` as",
+        "Vector`, which has another layout on sm_90",
+    ]);
 }

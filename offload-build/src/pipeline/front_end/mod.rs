@@ -157,9 +157,14 @@ fn plan_source(
         library.folder_of(&source.name),
     );
     let file = |name: &str| File::built(format!("{folder}/{name}"));
+    let is_for_rust = parts.loops.as_ref() == Some(text);
     let module = |file: &File| Module {
         file: file.clone(),
-        origin: source.path.clone(),
+        // The lines of those loops are the kernels' own.
+        origin: match is_for_rust {
+            true => "its Rust file".into(),
+            false => source.path.clone(),
+        },
         flags: Some(source.flags),
         serves_passes: source.serves_passes,
     };
@@ -222,7 +227,7 @@ fn plan_source(
             .push(module(&ir));
     }
     // Rust gives its kernels' interface itself.
-    if parts.loops.as_ref() != Some(text) {
+    if !is_for_rust {
         let files = [&summary, &files_read, &interface];
         bindings::plan_scan(plan, library, &front_end.reader, files);
         parts.interfaces.push(interface);

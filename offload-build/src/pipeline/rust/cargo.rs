@@ -18,7 +18,11 @@ const FILES: &str = "files";
 const PROFILE: &str = "device";
 
 /// What Cargo or rustc says, and what to do about it.
-const ADVICE: [(&str, &str); 6] = [
+const ADVICE: [(&str, &str); 7] = [
+    (
+        "error: unexpected `cfg`",
+        "a device does not get a `cfg` that a build script sets: use a Cargo feature, or `include!` a file from `OUT_DIR`; for one that only RUSTFLAGS can set, write `#![allow(unexpected_cfgs)]` in this file",
+    ),
     (
         "offline",
         "a build script uses no network: add the crate to [dependencies] with the same features, or run `cargo fetch` in its folder",
@@ -46,6 +50,8 @@ pub(super) struct Nested {
     dir: PathBuf,
     target: &'static str,
     manifest: Table,
+    /// The lints of the library's files.
+    lints: Table,
     /// `cargo rustc`. It runs in the package's folder, where Cargo finds the configuration of vendored sources.
     cargo: Invocation,
 }
@@ -56,6 +62,7 @@ impl Nested {
         let mut rustflags = inherited_flags(&context.rustflags, arch);
         rustflags.extend(Rustc::gpu_flags(arch));
         rustflags.push("--cfg=offload_device".to_owned());
+        let lints = only_known_cfgs(&rustflags);
         if let Ok(Some(sysroot)) = &code.sysroots[Rustc::variant(arch)] {
             rustflags.push(format!("--sysroot={}", sysroot.dir.display()));
         }
@@ -95,6 +102,7 @@ impl Nested {
             .env("CARGO_ENCODED_RUSTFLAGS", Some(&rustflags.join("\x1f")))
             .env("RUSTC_WRAPPER", Some(&wrapper))
             .env("RUSTC_WORKSPACE_WRAPPER", Some(""));
+        let cargo = code.files().into_iter().fold(cargo, with_variables);
         let flags = library.link_flags(None);
         let has_debug_info = flags.debug && !arch.is_gpu();
         // A debugger can read few locals of optimised code.
@@ -110,6 +118,7 @@ impl Nested {
             dir,
             target,
             manifest,
+            lints,
             cargo,
         }
     }
@@ -122,7 +131,7 @@ impl Nested {
             job.ask(rustc)
                 .map_err(|error| error.context("cannot build `core`"))?;
         }
-        let files = self.code.packages.iter().find_map(|it| it.files.as_ref());
+        let files = self.code.files();
         // Most of the package's dependencies need `std`, and only rustc can tell which the files use.
         let mut used = vec![KERNEL_CRATE];
         loop {
@@ -160,6 +169,7 @@ impl Nested {
                 (files.manifest.clone(), files.dependencies.clone());
             dependencies.retain(|name, _| used.contains(&name));
             manifest.insert("dependencies".to_owned(), dependencies.into());
+            manifest.insert("lints".to_owned(), self.lints.clone().into());
             job.write(&file(&format!("{FILES}/Cargo.toml")), manifest.to_string())?;
             job.write(&file(&format!("{FILES}/lib.rs")), &files.root)?;
         }
@@ -312,6 +322,23 @@ impl Nested {
         }
         Ok(())
     }
+}
+
+/// Leaves the variables where `rustc.sh` finds them.
+fn with_variables(cargo: Invocation, files: &Files) -> Invocation {
+    let names = Vec::from_iter(files.variables.keys().map(String::as_str)).join(" ");
+    let cargo = cargo.env("OFFLOAD_OWN_NAMES", Some(&names));
+    (files.variables.iter()).fold(cargo, |cargo, (name, value)| {
+        cargo.env(&format!("OFFLOAD_OWN_{name}"), Some(value))
+    })
+}
+
+/// Any other `cfg` may be one that the build script sets, for the program alone.
+fn only_known_cfgs(rustflags: &[String]) -> Table {
+    let given = (rustflags.iter()).filter_map(|it| it.strip_prefix("--cfg=")?.split('=').next());
+    let known = given.chain(["feature", "target_arch", "target_feature", "target_os"]);
+    let known = Vec::from_iter(known.map(|name| format!("cfg({name}, values(any()))")));
+    toml! { rust = { unexpected_cfgs = { level = "deny", check-cfg = known } } }
 }
 
 /// Whether rustc has failed for want of this dependency.

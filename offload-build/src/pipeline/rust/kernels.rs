@@ -5,7 +5,7 @@ use super::debug_info::{DebugInfo, Node};
 use super::signature::alignment;
 use crate::ir::rust_panics::ENTRY;
 use crate::ir::{self, symbols};
-use offload_bindings::{RustKernel, RustParameter, RustSize, RustType, Share};
+use offload_bindings::{RustKernel, RustNumber, RustParameter, RustSize, RustType, Share};
 use offload_toolchain::{Diagnostic, Result};
 
 /// How the name of each text starts. It ends as its entry's does.
@@ -105,17 +105,24 @@ fn rust_type(node: Node<'_>) -> RustType {
         ty.size = node.bytes("size");
         return ty;
     }
-    let fields = node.children("elements").flat_map(|member| {
-        let inner = member.child("baseType").map(rust_type).map(|it| it.fields);
-        [(member.name(), member.bytes("offset"))]
-            .into_iter()
-            .chain(inner.unwrap_or_default())
+    let itself = (node.kind() == "DIBasicType").then(|| RustNumber {
+        fields: String::new(),
+        offset: 0,
+        ty: node.name(),
+    });
+    let inner = node.children("elements").flat_map(|member| {
+        let numbers = member.child("baseType").map(|it| rust_type(it).numbers);
+        numbers.into_iter().flatten().map(move |it| RustNumber {
+            fields: format!(".{}{}", member.name(), it.fields),
+            offset: member.bytes("offset") + it.offset,
+            ty: it.ty,
+        })
     });
     RustType {
         path: node.path(),
         lengths: Vec::new(),
         size: node.bytes("size"),
         align: alignment(node),
-        fields: fields.collect(),
+        numbers: itself.into_iter().chain(inner).collect(),
     }
 }

@@ -31,6 +31,8 @@ struct Reduction {
     /// Declares `result`, with its value for no iterations.
     start: String,
     clause: String,
+    /// May raise `blocks`.
+    split: &'static str,
     /// Takes the block's `value` in.
     step: &'static str,
 }
@@ -62,6 +64,11 @@ impl Reduction {
         Self {
             start: format!("{c_type} result = {first};"),
             clause: format!("reduction({operator} : result)"),
+            // A long sum in one float would lose its later terms.
+            split: match step == "+" && is_float {
+                true => "if (blocks < iterations / 4096) blocks = iterations / 4096;",
+                false => "",
+            },
             step: match step {
                 "<" => "result = value < result ? value : result;",
                 ">" => "result = value > result ? value : result;",
@@ -129,6 +136,7 @@ fn functions(kernel: &RustKernel) -> String {
     let Reduction {
         start,
         clause,
+        split,
         step,
     } = reduction.map_or_else(Reduction::default, |(name, ty)| Reduction::new(name, ty));
     let result = reduction.map_or("void", |(_, ty)| number(ty));
@@ -165,6 +173,7 @@ static {result} offload_block_{id}(offload_word block, offload_word blocks, offl
 {result} {symbol}({takes}const struct offload_launch *launch) {{
   offload_word iterations = {iterations}, report = launch->report, deliver = launch->deliver;
   offload_word blocks = iterations < launch->blocks ? iterations : launch->blocks;
+  {split}
 {copies}  {start}
   if (!blocks)
     {exit}

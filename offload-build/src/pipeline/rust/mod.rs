@@ -197,14 +197,22 @@ impl Compile {
                 ));
             }
         }
-        let on_host: Vec<RustKernel> = job.load(&self.kernels)?;
-        let is_there = |own: &&RustKernel| kernels.iter().any(|it| it.is_called_like(own));
-        match on_host.iter().find(|own| !is_there(own)) {
-            None => Ok(()),
-            Some(RustKernel { name, file, line, .. }) => Err(Diagnostic::new(format!(
-                "{file}:{line}: the kernel `{name}` is missing on {arch}, or has another signature there"
-            ))
-            .help("make the kernel, and the types of its parameters, the same under every `#[cfg]`")),
+        for own in job.load::<Vec<RustKernel>>(&self.kernels)? {
+            let problem = match kernels.iter().find(|it| it.is_called_like(&own)) {
+                None => format!("is missing on {arch}, or has another signature there"),
+                Some(there) => match own.misread_by(there) {
+                    None => continue,
+                    Some(it) => format!(
+                        "takes `{}` as `{}`, which has another layout on {arch}",
+                        it.name, it.element.path
+                    ),
+                },
+            };
+            let (file, line, name) = (own.file, own.line, own.name);
+            return Err(Diagnostic::new(format!("{file}:{line}: the kernel `{name}` {problem}")).help(
+                "make the kernel, and the types of its parameters, the same under every `#[cfg]`; in place of another crate's type, take an array",
+            ));
         }
+        Ok(())
     }
 }

@@ -5,7 +5,7 @@ use crate::config::RustCrate;
 use crate::config::cargo_env::from_cargo;
 use crate::engine::Places;
 use crate::resolve::{sources, workspace};
-use offload_toolchain::{Diagnostic, Result, cargo};
+use offload_toolchain::{Diagnostic, Result, cargo, env};
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use toml::{Table, Value, toml};
@@ -21,6 +21,8 @@ pub(crate) struct Files {
     pub(crate) manifest: Table,
     /// Those of the user's package, of which the files may use any that is `no_std`.
     pub(crate) dependencies: Table,
+    /// What Cargo tells `env!` of the user's package.
+    pub(crate) variables: BTreeMap<String, String>,
 }
 
 pub(super) fn package(paths: &[&PathBuf], places: &Places, way: Option<&Path>) -> Result<Package> {
@@ -59,9 +61,18 @@ pub(super) fn package(paths: &[&PathBuf], places: &Places, way: Option<&Path>) -
         sources::existing_file(path, places)?;
         modules.add(&normal(&dir.join(path)), &dir.join("src"))?;
     }
+    let is_own = |name: &String| {
+        let rest = name.strip_prefix("CARGO_").unwrap_or_default();
+        rest.starts_with("PKG_") || ["MANIFEST_DIR", "MANIFEST_PATH"].contains(&rest)
+    };
+    let variables = BTreeMap::from_iter(env::names().into_iter().filter(is_own).map(|name| {
+        let value = env::untracked(&name).unwrap_or_default();
+        (name, value.to_string_lossy().into_owned())
+    }));
     let files = Files {
+        // Only through the comment does Cargo notice another value.
         root: format!(
-            "#![no_std]\n#![allow(warnings)]\n{}",
+            "#![no_std]\n#![allow(warnings)]\n// {variables:?}\n{}",
             modules.root(&dir.join("src"))?
         ),
         manifest: toml! {
@@ -70,6 +81,7 @@ pub(super) fn package(paths: &[&PathBuf], places: &Places, way: Option<&Path>) -
             features = features
         },
         dependencies,
+        variables,
     };
     Ok(Package {
         settings: RustCrate::new(NAME),

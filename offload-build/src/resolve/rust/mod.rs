@@ -137,6 +137,10 @@ impl RustCode {
         }))
     }
 
+    pub(crate) fn files(&self) -> Option<&Files> {
+        self.packages.iter().find_map(|it| it.files.as_ref())
+    }
+
     pub(crate) fn has_kernels(&self) -> bool {
         self.packages.iter().any(|package| package.has_kernels)
     }

@@ -23,3 +23,8 @@ pub fn count_cells(
 ) -> usize {
     (at.0 < rows && at.1 < columns).into()
 }
+
+#[kernel(reduce = sum)]
+pub fn tenths(#[index(count)] index: usize, count: usize) -> f32 {
+    if index < count { 0.1 } else { 0.0 }
+}
