@@ -21,7 +21,7 @@ const PROFILE: &str = "device";
 const ADVICE: [(&str, &str); 7] = [
     (
         "error: unexpected `cfg`",
-        "a device does not get a `cfg` that a build script sets: use a Cargo feature, or `include!` a file from `OUT_DIR`; for one that only RUSTFLAGS can set, write `#![allow(unexpected_cfgs)]` in this file",
+        "a device does not get a `cfg` that a build script sets, however it is declared: use a Cargo feature, or `include!` a file from `OUT_DIR`; for one that only RUSTFLAGS can set, write `#![allow(unexpected_cfgs)]` in this file",
     ),
     (
         "offline",
