@@ -89,7 +89,7 @@ fn optimised_kernels_run_everywhere_and_cost_what_c_does() {
     );
     run(FakeGpus::h100().attach(&mut project.program()))
         .ok()
-        .says(&["[1, 3]", "deep enough", lost]);
+        .says(&["[1, 3]", "deep enough", lost, "has stopped itself"]);
     run(&mut project.program()).ok().says(&["[1, 3]", kept]);
 }
 

@@ -1,13 +1,15 @@
 //! The Cargo that runs inside the build script. It has a package and a target folder of its own for
 //! each target, so it waits for no lock, and it never uses the network.
 
+use super::features;
 use crate::engine::{File, Invocation, Job};
 use crate::resolve::rust::{Files, KERNEL_CRATE, Package, RustCode, Sysroot, build_dir};
 use crate::resolve::{Library, OUT_DIR_ALIAS};
 use offload_toolchain::{Arch, Diagnostic, Result, Rustc, cargo};
 use std::collections::BTreeSet;
+use std::panic;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use toml::{Table, toml};
 
 /// The package that depends on all of the user's crates, and its library.
@@ -18,7 +20,11 @@ const FILES: &str = "files";
 const PROFILE: &str = "device";
 
 /// What Cargo or rustc says, and what to do about it.
-const ADVICE: [(&str, &str); 7] = [
+const ADVICE: [(&str, &str); 8] = [
+    (
+        "symbol `offload_about_",
+        "two kernels of a library cannot have one name, even in different modules: rename one",
+    ),
     (
         "error: unexpected `cfg`",
         "a device does not get a `cfg` that a build script sets, however it is declared: use a Cargo feature, or `include!` a file from `OUT_DIR`; for one that only RUSTFLAGS can set, write `#![allow(unexpected_cfgs)]` in this file",
@@ -142,6 +148,9 @@ impl Nested {
                 .iter()
                 .map(|it| self.describe_one(job, it));
             let result = all.collect::<Result<Vec<_>>>();
+            if result.is_ok() && used.len() > 1 {
+                self.compare_features(job);
+            }
             let (Err(error), Some(files)) = (&result, files) else {
                 return result;
             };
@@ -152,6 +161,17 @@ impl Nested {
             }
             used.extend(missing);
         }
+    }
+
+    fn compare_features(&self, job: &mut Job<'_>) {
+        if let (Some(workspace), false) = (&self.code.workspace, self.arch.is_gpu()) {
+            let (manifest, results) = (self.dir.join("Cargo.toml"), self.results());
+            features::compare(job, &self.code.cargo, [&workspace.dir, &manifest, &results]);
+        }
+    }
+
+    fn results(&self) -> PathBuf {
+        self.dir.join("target").join(self.target).join(PROFILE)
     }
 
     /// `used` are the dependencies that the `files` get.
@@ -256,7 +276,7 @@ impl Nested {
                 },
             );
         }
-        let results = self.dir.join("target").join(self.target).join(PROFILE);
+        let results = self.results();
         let artifact = results.join(artifact);
         // Cargo keeps a build for each set of features that it has seen, under a hash that it does not tell.
         let current = job.read(&job.places().file(&artifact))?;
@@ -372,6 +392,18 @@ fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
     kept
 }
 
+/// Cargo does not tell a build script of this setting, but compiles it with the profile's.
+fn has_overflow_checks() -> bool {
+    static ANSWER: LazyLock<bool> = LazyLock::new(|| {
+        let hook = panic::take_hook();
+        panic::set_hook(Box::new(|_| {}));
+        let sum = panic::catch_unwind(|| std::hint::black_box(u8::MAX) + 1);
+        panic::set_hook(hook);
+        sum.is_err()
+    });
+    *ANSWER
+}
+
 fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
     let dependencies = Table::from_iter(code.packages.iter().map(|package| {
         let (path, features) = (
@@ -390,10 +422,9 @@ fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
         .as_ref()
         .map(|workspace| workspace.patches.clone())
         .unwrap_or_default();
-    let (debug, checks) = (
-        if has_debug_info { "full" } else { "none" },
-        code.has_debug_assertions,
-    );
+    let debug = if has_debug_info { "full" } else { "none" };
+    let assertions = code.has_debug_assertions;
+    let overflows = assertions || has_overflow_checks();
     toml! {
         dependencies = dependencies
         patch = patches
@@ -413,7 +444,7 @@ fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
         debug = debug
         // Arithmetic that panics in the program panics on the device too. The panic handler has no
         // such checks, or it would call itself, and a GPU could not bound its stack.
-        package = { "*" = { debug-assertions = checks, overflow-checks = checks } }
+        package = { "*" = { debug-assertions = assertions, overflow-checks = overflows } }
     }
 }
 

@@ -3,6 +3,7 @@
 
 mod cargo;
 mod debug_info;
+mod features;
 mod gpu;
 mod header;
 mod kernels;
@@ -121,7 +122,7 @@ fn interface(nested: &Nested, job: &mut Job<'_>) -> Result<(Vec<String>, Vec<Rus
         if interface.functions.is_empty() && kernels.is_empty() {
             return Err(match package.files {
                 Some(_) => Diagnostic::new("the library's Rust files have no kernel")
-                    .help("mark a function with `#[offload_kernel::kernel]`"),
+                    .help("mark a function with `#[offload_kernel::kernel]`, under no `cfg` that hides it from a device"),
                 None => Diagnostic::new(format!("`{}` exports no function", package.name)).help(
                     "write `#[unsafe(no_mangle)] pub extern \"C\" fn` for each that C calls, or mark one `#[offload_kernel::kernel]`",
                 ),

@@ -167,7 +167,14 @@ impl Context {
         let problem = Problem::new(
             Cause::Driver,
             format!("the driver of {} reports {error}", self.gpu),
-            "a kernel may have left its memory or followed a host pointer, and the GPU is then lost until the program ends",
+            match error.is_trap() {
+                true => {
+                    "a kernel has stopped itself, as by an assertion or a panic that the driver prints, and the GPU is lost until the program ends"
+                }
+                false => {
+                    "a kernel may have left its memory or followed a host pointer, and the GPU is then lost until the program ends"
+                }
+            },
         );
         // The runtime was told that all went well, so what it believes of this GPU is now wrong.
         self.problem.get_or_init(|| problem).clone()
