@@ -2,22 +2,15 @@
 //! each target, so it waits for no lock, and it never uses the network.
 
 use super::features;
+use super::settings::{self, FILES, PROFILE, ROOT};
 use crate::engine::{File, Invocation, Job};
 use crate::resolve::rust::{Files, KERNEL_CRATE, Package, RustCode, Sysroot, build_dir};
 use crate::resolve::{Library, OUT_DIR_ALIAS};
 use offload_toolchain::{Arch, Diagnostic, Result, Rustc, cargo};
 use std::collections::BTreeSet;
-use std::panic;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, LazyLock};
-use toml::{Table, toml};
-
-/// The package that depends on all of the user's crates, and its library.
-const ROOT: &str = "offload_device_code";
-/// The folder of the package that is made of the library's files.
-const FILES: &str = "files";
-/// With a name of its own, the profile is out of reach of the user's settings.
-const PROFILE: &str = "device";
+use std::sync::Arc;
+use toml::Table;
 
 /// What Cargo or rustc says, and what to do about it.
 const ADVICE: [(&str, &str); 8] = [
@@ -65,10 +58,10 @@ pub(super) struct Nested {
 impl Nested {
     pub(super) fn new(library: &Library<'_>, code: &Arc<RustCode>, arch: Arch) -> Self {
         let (context, dir) = (library.context, build_dir(&library.work_dir(), arch));
-        let mut rustflags = inherited_flags(&context.rustflags, arch);
+        let mut rustflags = settings::inherited_flags(&context.rustflags, arch);
         rustflags.extend(Rustc::gpu_flags(arch));
         rustflags.push("--cfg=offload_device".to_owned());
-        let lints = only_known_cfgs(&rustflags);
+        let lints = settings::only_known_cfgs(&rustflags);
         if let Ok(Some(sysroot)) = &code.sysroots[Rustc::variant(arch)] {
             rustflags.push(format!("--sysroot={}", sysroot.dir.display()));
         }
@@ -108,7 +101,10 @@ impl Nested {
             .env("CARGO_ENCODED_RUSTFLAGS", Some(&rustflags.join("\x1f")))
             .env("RUSTC_WRAPPER", Some(&wrapper))
             .env("RUSTC_WORKSPACE_WRAPPER", Some(""));
-        let cargo = code.files().into_iter().fold(cargo, with_variables);
+        let cargo = code
+            .files()
+            .into_iter()
+            .fold(cargo, settings::with_variables);
         let flags = library.link_flags(None);
         let has_debug_info = flags.debug && !arch.is_gpu();
         // A debugger can read few locals of optimised code.
@@ -117,7 +113,7 @@ impl Nested {
         } else {
             3
         };
-        let manifest = root_manifest(code, has_debug_info, level);
+        let manifest = settings::root_manifest(code, has_debug_info, level);
         Self {
             code: Arc::clone(code),
             arch,
@@ -344,125 +340,9 @@ impl Nested {
     }
 }
 
-/// Leaves the variables where `rustc.sh` finds them.
-fn with_variables(cargo: Invocation, files: &Files) -> Invocation {
-    let names = Vec::from_iter(files.variables.keys().map(String::as_str)).join(" ");
-    let cargo = cargo.env("OFFLOAD_OWN_NAMES", Some(&names));
-    (files.variables.iter()).fold(cargo, |cargo, (name, value)| {
-        cargo.env(&format!("OFFLOAD_OWN_{name}"), Some(value))
-    })
-}
-
-/// Any other `cfg` may be one that the build script sets, for the program alone.
-fn only_known_cfgs(rustflags: &[String]) -> Table {
-    let given = (rustflags.iter()).filter_map(|it| it.strip_prefix("--cfg=")?.split('=').next());
-    let known = given.chain(["feature", "target_arch", "target_feature", "target_os"]);
-    let known = Vec::from_iter(known.map(|name| format!("cfg({name}, values(any()))")));
-    toml! { rust = { unexpected_cfgs = { level = "deny", check-cfg = known } } }
-}
-
 /// Whether rustc has failed for want of this dependency.
 fn lacks(error: &Diagnostic, dependency: &str) -> bool {
     let name = format!("`{}`", dependency.replace('-', "_"));
     let mut lines = error.notes.iter().flat_map(|note| note.lines());
     lines.any(|line| line.starts_with("error") && line.contains(&name))
-}
-
-/// The program's `--cfg` flags, and for its own processor, what it says of that.
-fn inherited_flags(rustflags: &[String], arch: Arch) -> Vec<String> {
-    let mut kept = Vec::new();
-    let mut flags = rustflags.iter();
-    while let Some(flag) = flags.next() {
-        let flag = match flag.as_str() {
-            "--cfg" | "--sysroot" => format!("{flag}={}", flags.next().map_or("", String::as_str)),
-            "-C" | "--codegen" => format!("-C{}", flags.next().map_or("", String::as_str)),
-            _ => flag.replacen("--codegen=", "-C", 1),
-        };
-        let starts = |prefix: &str| flag.replace('_', "-").starts_with(prefix);
-        let is_for_cpu = ["-Ctarget-cpu=", "-Ctarget-feature=", "--sysroot="]
-            .into_iter()
-            .any(starts);
-        let is_for_all = ["--cfg=", "-Coverflow-checks", "-Cdebug-assertions"]
-            .into_iter()
-            .any(starts);
-        if is_for_all || is_for_cpu && !arch.is_gpu() {
-            kept.push(flag);
-        }
-    }
-    kept
-}
-
-/// Cargo does not tell a build script of this setting, but compiles it with the profile's.
-fn has_overflow_checks() -> bool {
-    static ANSWER: LazyLock<bool> = LazyLock::new(|| {
-        let hook = panic::take_hook();
-        panic::set_hook(Box::new(|_| {}));
-        let sum = panic::catch_unwind(|| std::hint::black_box(u8::MAX) + 1);
-        panic::set_hook(hook);
-        sum.is_err()
-    });
-    *ANSWER
-}
-
-fn root_manifest(code: &RustCode, has_debug_info: bool, level: u8) -> Table {
-    let dependencies = Table::from_iter(code.packages.iter().map(|package| {
-        let (path, features) = (
-            (package.files.as_ref())
-                .map_or(package.dir.display().to_string(), |_| FILES.to_owned()),
-            package.settings.features.clone(),
-        );
-        let defaults = package.settings.default_features;
-        (
-            package.name.clone(),
-            toml! { path = path  default-features = defaults  features = features }.into(),
-        )
-    }));
-    let patches = code
-        .workspace
-        .as_ref()
-        .map(|workspace| workspace.patches.clone())
-        .unwrap_or_default();
-    let debug = if has_debug_info { "full" } else { "none" };
-    let assertions = code.has_debug_assertions;
-    let overflows = assertions || has_overflow_checks();
-    toml! {
-        dependencies = dependencies
-        patch = patches
-        workspace = { exclude = [FILES] }
-        package = { name = ROOT, edition = "2024" }
-        lib = { path = "lib.rs", crate-type = ["staticlib"] }
-
-        [profile.device]
-        inherits = "release"
-        opt-level = level
-        lto = "fat"
-        codegen-units = 1
-        panic = "abort"
-        incremental = false
-        strip = false
-        split-debuginfo = "off"
-        debug = debug
-        // Arithmetic that panics in the program panics on the device too. The panic handler has no
-        // such checks, or it would call itself, and a GPU could not bound its stack.
-        package = { "*" = { debug-assertions = assertions, overflow-checks = overflows } }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_gpu_inherits_no_flag_of_the_processor() {
-        let flags = "-C target-cpu=native --cfg fast -Clink-arg=-s --codegen=target_feature=+fma -Dwarnings";
-        let flags = Vec::from_iter(flags.split(' ').map(String::from));
-        assert_eq!(
-            inherited_flags(&flags, Arch::CPU),
-            ["-Ctarget-cpu=native", "--cfg=fast", "-Ctarget_feature=+fma"]
-        );
-        assert_eq!(
-            inherited_flags(&flags, "sm_90".parse().unwrap()),
-            ["--cfg=fast"]
-        );
-    }
 }

@@ -8,6 +8,7 @@ mod gpu;
 mod header;
 mod kernels;
 mod loops;
+mod settings;
 mod signature;
 
 pub(super) use gpu::needs;
