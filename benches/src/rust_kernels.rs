@@ -18,7 +18,7 @@ pub(crate) fn run() {
         .copy("benches/rust-kernels", "")
         .build()
         .ok();
-    for (side, repeats) in [(512, 400), (4096, 8)] {
+    for (side, repeats) in [(512, 2000), (4096, 40)] {
         let program = |name| {
             let mut program = project.program();
             program.args([name, &*side.to_string(), &*repeats.to_string()]);

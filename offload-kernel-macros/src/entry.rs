@@ -72,15 +72,10 @@ fn instance(kernel: &Kernel, number: usize) -> TokenStream {
         all(|it| &it.iteration_gets),
     ];
 
-    let (mut result, mut first, mut step) = (
-        "()".to_owned(),
-        "()".to_owned(),
-        format!("{callee}({arguments})"),
-    );
-    if let Some(reduction) = &kernel.reduction {
+    let (mut result, mut reduction) = ("()".to_owned(), "none".to_owned());
+    if let Some(name) = &kernel.reduction {
         result = template.part(&function.result);
-        first = format!("{PRIVATE}::{reduction}::<{result}>().0");
-        step = format!("{PRIVATE}::{reduction}::<{result}>().1(__so_far, {step})");
+        reduction = format!("{name}::<{result}>");
     }
     let walk = match kernel.parameters.iter().find(|it| it.sizes.len() == 2) {
         Some(index) => format!("walk_grid({}, ", size(index.sizes[1])),
@@ -105,7 +100,7 @@ fn instance(kernel: &Kernel, number: usize) -> TokenStream {
             #[cfg_attr({IS_GPU}, inline(always))]
             #[cfg_attr(not({IS_GPU}), inline(never))]
             fn __block(__begin: usize, __count: usize, {block_takes}) -> {result} {{
-                {PRIVATE}::{walk} __begin, __count, {first}, |__so_far, __step, __index| {step})
+                {PRIVATE}::{reduction}().{walk} __begin, __count, |__step, __index| {callee}({arguments}))
             }}
             {PRIVATE}::export! {{
                 "{number}_{symbol}",

@@ -70,7 +70,8 @@ pub trait Atomic {
     message = "a kernel cannot reduce values of `{Self}`",
     note = "return `f32`, `f64`, or an integer of 32 or 64 bits"
 )]
-pub trait Number: PartialOrd + Sized {
+pub trait Number: PartialOrd + Copy {
+    const IS_FLOAT: bool;
     const ZERO: Self;
     const LEAST: Self;
     const MOST: Self;
@@ -81,6 +82,7 @@ macro_rules! numbers {
     ($($ty:ident $($atomic:ident)?: $zero:literal, $least:ident, $most:ident, $plus:path;)*) => {$(
         #[diagnostic::do_not_recommend]
         impl Number for $ty {
+            const IS_FLOAT: bool = matches!(stringify!($ty).as_bytes(), [b'f', ..]);
             const ZERO: Self = $zero;
             const LEAST: Self = Self::$least;
             const MOST: Self = Self::$most;
@@ -108,20 +110,45 @@ numbers! {
     usize AtomicUsize: 0, MIN, MAX, Self::wrapping_add;
 }
 
-/// A reduction is its result for no iterations, and how it takes one more in.
-#[inline(always)]
-pub fn sum<T: Number>() -> (T, impl Fn(T, T) -> T) {
-    (T::ZERO, T::plus)
+/// How a block combines what its iterations return.
+pub struct Reduction<R, F> {
+    /// The result of no iterations.
+    first: R,
+    combine: F,
+    is_float: bool,
 }
 
 #[inline(always)]
-pub fn min<T: Number>() -> (T, impl Fn(T, T) -> T) {
-    (T::MOST, |least, new| if new < least { new } else { least })
+fn reduction<T: Number, F>(first: T, combine: F) -> Reduction<T, F> {
+    Reduction {
+        first,
+        combine,
+        is_float: T::IS_FLOAT,
+    }
 }
 
 #[inline(always)]
-pub fn max<T: Number>() -> (T, impl Fn(T, T) -> T) {
-    (T::LEAST, |most, new| if new > most { new } else { most })
+pub fn none() -> Reduction<(), impl Fn((), ())> {
+    Reduction {
+        first: (),
+        combine: |(), ()| (),
+        is_float: false,
+    }
+}
+
+#[inline(always)]
+pub fn sum<T: Number>() -> Reduction<T, impl Fn(T, T) -> T> {
+    reduction(T::ZERO, T::plus)
+}
+
+#[inline(always)]
+pub fn min<T: Number>() -> Reduction<T, impl Fn(T, T) -> T> {
+    reduction(T::MOST, |least, new| if new < least { new } else { least })
+}
+
+#[inline(always)]
+pub fn max<T: Number>() -> Reduction<T, impl Fn(T, T) -> T> {
+    reduction(T::LEAST, |most, new| if new > most { new } else { most })
 }
 
 #[inline(always)]
@@ -129,44 +156,61 @@ pub fn count(given: usize) -> usize {
     if IS_GPU { 1 } else { given }
 }
 
-/// Calls `iterate` with the result so far, the iteration's number in its block, and its index.
-#[inline(always)]
-pub fn walk<R>(
-    begin: usize,
-    count: usize,
-    mut result: R,
-    mut iterate: impl FnMut(R, usize, usize) -> R,
-) -> R {
-    for step in 0..count {
-        result = iterate(result, step, begin.wrapping_add(step));
+impl<R: Copy, F: Fn(R, R) -> R> Reduction<R, F> {
+    /// Calls `iterate` with each iteration's number in its block, and its index.
+    #[inline(always)]
+    pub fn walk(
+        &self,
+        begin: usize,
+        count: usize,
+        mut iterate: impl FnMut(usize, usize) -> R,
+    ) -> R {
+        // The optimiser may not reorder floats, so it vectorises only results that are kept apart.
+        const LANES: usize = 8;
+        let (mut result, mut done) = (self.first, 0);
+        if self.is_float && !IS_GPU && count >= LANES {
+            let mut lanes = [self.first; LANES];
+            while count - done >= LANES {
+                for (lane, step) in lanes.iter_mut().zip(done..) {
+                    *lane = (self.combine)(*lane, iterate(step, begin.wrapping_add(step)));
+                }
+                done += LANES;
+            }
+            result = lanes.into_iter().fold(result, &self.combine);
+        }
+        for step in done..count {
+            result = (self.combine)(result, iterate(step, begin.wrapping_add(step)));
+        }
+        result
     }
-    result
-}
 
-/// The same with a row and a column, for which it divides only once.
-#[inline(always)]
-pub fn walk_grid<R>(
-    columns: usize,
-    begin: usize,
-    count: usize,
-    mut result: R,
-    mut iterate: impl FnMut(R, usize, (usize, usize)) -> R,
-) -> R {
-    let Some(divisor) = NonZeroUsize::new(columns) else {
-        return result;
-    };
-    let (mut row, mut first, mut done) = (begin / divisor, begin % divisor, 0);
-    if IS_GPU {
-        return iterate(result, 0, (row, first));
+    /// The same with a row and a column, for which it divides only once.
+    #[inline(always)]
+    pub fn walk_grid(
+        &self,
+        columns: usize,
+        begin: usize,
+        count: usize,
+        mut iterate: impl FnMut(usize, (usize, usize)) -> R,
+    ) -> R {
+        let mut result = self.first;
+        let Some(divisor) = NonZeroUsize::new(columns) else {
+            return result;
+        };
+        let (mut row, mut first, mut done) = (begin / divisor, begin % divisor, 0);
+        if IS_GPU {
+            return (self.combine)(result, iterate(0, (row, first)));
+        }
+        while done < count {
+            let length = (columns - first).min(count - done);
+            let part = self.walk(first, length, |step, column| {
+                iterate(done + step, (row, column))
+            });
+            result = (self.combine)(result, part);
+            (row, first, done) = (row + 1, 0, done + length);
+        }
+        result
     }
-    while done < count {
-        let length = (columns - first).min(count - done);
-        result = walk(first, length, result, |result, step, column| {
-            iterate(result, done + step, (row, column))
-        });
-        (row, first, done) = (row + 1, 0, done + length);
-    }
-    result
 }
 
 /// The elements of one row.

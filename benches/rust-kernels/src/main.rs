@@ -17,7 +17,8 @@ fn main() -> offload_runtime::Result<()> {
     let x = Vec::from_iter(old.iter().map(|it| *it as f32));
     let (mut y, mut new, mut product) = (x.clone(), old.clone(), 0.0);
     let time = |call: &mut dyn FnMut() -> offload_runtime::Result<()>| {
-        call()?;
+        // New threads take a while to be spread over the cores.
+        (0..repeats).try_for_each(|_| call())?;
         let start = Instant::now();
         (0..repeats).try_for_each(|_| call())?;
         println!("{}", start.elapsed().as_secs_f64() / repeats as f64);
