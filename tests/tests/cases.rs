@@ -73,8 +73,8 @@ fn are_clean_under_the_sanitizer() {
 }
 
 #[test]
-fn build_for_nvidia_and_run_with_or_without_a_gpu() {
-    let project = Project::of_cases("cases-nvidia").env("OFFLOAD_ARCH", "sm_80,sm_90,cpu");
+fn build_for_both_vendors_and_run_with_or_without_a_gpu() {
+    let project = Project::of_cases("cases-gpus").env("OFFLOAD_ARCH", "sm_80,sm_90,gfx90a,cpu");
     for project in PROFILES.map(|profile| project.emulated().profile(profile)) {
         check(&project);
         for case in cases() {
@@ -94,13 +94,5 @@ fn build_for_todays_gpus_with_the_portable_toolchain_and_run() {
         for (capability, seed) in [(90, "1"), (100, "2"), (120, "3"), (120, "4")] {
             check_on_a_gpu(&project, capability, &case, seed);
         }
-    }
-}
-
-#[test]
-fn build_for_amd() {
-    let project = Project::of_cases("cases-amd").env("OFFLOAD_ARCH", "gfx90a,cpu");
-    for profile in PROFILES {
-        check(&project.profile(profile));
     }
 }

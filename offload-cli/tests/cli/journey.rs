@@ -85,11 +85,13 @@ fn a_machine_with_only_a_c_compiler_runs_a_new_project_on_the_portable_toolchain
         for dir in /usr/lib/llvm-* /usr/include/c++; do mount -t tmpfs none "$dir"; done
         cp -a /usr/lib/gcc gcc; find gcc -name 'libstdc++*' -delete -o -name 'libatomic*' -delete
         mount --bind gcc /usr/lib/gcc
-        cargo offload new bare; cd bare; cargo run"#;
+        cargo offload new bare; cd bare; cp "$LOCK" .; cargo run"#;
     let home = Home::with_portable();
     let mut shell = home.command("unshare", "--map-root-user --mount sh -c");
     shell
         .arg(HIDE)
+        // With other versions, the dependencies would be compiled again.
+        .env("LOCK", root().join("Cargo.lock"))
         .env_remove("OFFLOAD_LLVM")
         .env("OFFLOAD_ARCH", "sm_120,cpu");
     shell.env("CARGO_TARGET_DIR", offload_tests::scratch().join("no-llvm"));

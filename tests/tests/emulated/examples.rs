@@ -186,7 +186,9 @@ fn the_fractal_is_what_the_host_draws() {
 #[test]
 fn the_galaxies_move_as_on_the_host() {
     let more = format!("{PNG}bytemuck = {{ version = \"1\", features = [\"derive\"] }}\n");
-    let project = example("galaxies", &(more + &Project::dependency("offload-kernel")));
+    // With clap, `syn` has the features of the other examples, so offload-build is not compiled again.
+    let more = more + CLAP + &Project::dependency("offload-kernel");
+    let project = example("galaxies", &more);
     FakeGpus::h100()
         .compute(&mut project.cargo("test"))
         .says(&["shows_both_galaxies ... ok"]);
