@@ -43,14 +43,12 @@ fn check_on_a_gpu(project: &Project, capability: u32, case: &str, seed: &str) {
     }
 }
 
+/// The builds for GPUs do the same with the oldest LLVM.
 #[test]
-fn pass_on_each_llvm_in_each_profile() {
+fn pass_on_the_newest_llvm_in_each_profile() {
     let project = Project::of_cases("cases").env("OFFLOAD_ARCH", "cpu");
-    for (llvm, profile) in LLVMS
-        .into_iter()
-        .flat_map(|llvm| PROFILES.map(|profile| (llvm, profile)))
-    {
-        let build = check(&project.llvm(llvm).profile(profile));
+    for profile in PROFILES {
+        let build = check(&project.llvm(LLVMS[1]).profile(profile));
         assert_eq!(
             build.stderr.matches("has no target regions").count(),
             1,

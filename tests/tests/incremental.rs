@@ -149,8 +149,8 @@ fn random_edits_give_the_bytes_of_a_clean_build() {
         (Dice::new(2026), "-DFLAG=0".to_owned(), "cpu", 0, "");
     let plugin_library = plugin_library(&project);
     let mut previous = results(&project.out_dir());
-    // Each kind of edit twice, in a random order.
-    let mut edits: Vec<usize> = (0..22).map(|number| number / 2).collect();
+    // Each kind of edit in a random order, and twice if it turns something on and off.
+    let mut edits: Vec<usize> = (0..11).chain([3, 4, 6, 9, 10]).collect();
     for round in 10.. {
         if edits.is_empty() {
             break;

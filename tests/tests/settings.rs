@@ -51,14 +51,12 @@ fn flags_reach_the_sides_that_they_should_in_a_folder_with_an_awkward_name() {
         "{build}"
     );
 
-    for major in LLVMS {
-        let project = project
-            .llvm(major)
-            .profile(Profile::Release)
-            .env("OFFLOAD_ARCH", "cpu")
-            .env("HOST_CFLAGS", "-march=x86-64-v3");
-        assert_eq!(project.run(&[]).ok().stdout, "6111113 6111123\n");
-    }
+    let project = project
+        .llvm(LLVMS[1])
+        .profile(Profile::Release)
+        .env("OFFLOAD_ARCH", "cpu")
+        .env("HOST_CFLAGS", "-march=x86-64-v3");
+    assert_eq!(project.run(&[]).ok().stdout, "6111113 6111123\n");
 }
 
 const CASES: &str = r#"

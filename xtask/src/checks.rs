@@ -14,10 +14,10 @@ const TEST: &str =
 /// `args` choose among the tests.
 pub(crate) fn run(args: &[OsString]) -> Result<()> {
     announce(&mut cargo("fmt --all --check"))?;
-    // Neither of the next two needs device code. With the same features, they share the build scripts.
+    // Neither of the next two needs device code.
     let clippy = format!("clippy --workspace --features {LINTED} --all-targets -- -D warnings");
     announce(cargo(&clippy).env("OFFLOAD_CHECK", "1"))?;
-    let mut doc = cargo(&format!("doc --workspace --features {LINTED} --no-deps"));
+    let mut doc = cargo("doc --workspace --no-deps");
     announce(
         doc.env("RUSTDOCFLAGS", "-D warnings")
             .env("OFFLOAD_CHECK", "1"),

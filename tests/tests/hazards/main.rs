@@ -13,28 +13,28 @@ fn project(name: &str) -> Project {
     project
 }
 
+fn hold_on_cpu(project: &Project) {
+    let build = project.build().ok();
+    assert!(!build.stderr.contains("warning"), "{build}");
+    run(&mut project.program())
+        .ok()
+        .says(&["all hold on host-offload device"]);
+    run(project.program().env("OMP_STACKSIZE", "256K")).ok();
+}
+
 #[test]
-fn hold_on_each_llvm_in_each_profile() {
-    let project = project("hazards");
-    for (llvm, profile) in LLVMS
-        .into_iter()
-        .flat_map(|llvm| PROFILES.map(|it| (llvm, it)))
-    {
-        let project = project.llvm(llvm).profile(profile);
-        let build = project.build().ok();
-        assert!(!build.stderr.contains("warning"), "{build}");
-        run(&mut project.program())
-            .ok()
-            .says(&["all hold on host-offload device"]);
-        run(project.program().env("OMP_STACKSIZE", "256K")).ok();
+fn hold_on_the_newest_llvm() {
+    let project = project("hazards").llvm(LLVMS[1]);
+    for profile in PROFILES {
+        hold_on_cpu(&project.profile(profile));
     }
 }
 
 #[test]
-fn hold_on_a_gpu() {
+fn hold_on_the_oldest_llvm_and_on_a_gpu() {
     let project = project("hazards-emulated").emulated();
     for project in PROFILES.map(|profile| project.profile(profile)) {
-        project.build().ok();
+        hold_on_cpu(&project);
         FakeGpus::h100()
             .compute(&mut project.program())
             .says(&["all hold on Fake H100"]);
