@@ -177,6 +177,32 @@ impl Build {
         archs.into_iter().fold(self, Self::arch)
     }
 
+    /// Adds further versions of the `cpu` image, for `x86-64-v2`, `x86-64-v3` or `x86-64-v4`. The
+    /// program uses the best that its processor can run, and all give the same results.
+    ///
+    /// The first call replaces the default, which is `x86-64-v3` in an optimised build for no
+    /// particular processor. `cpu_levels(["x86-64"])` leaves just the version that every build
+    /// has. Other hosts than x86-64 ignore these levels.
+    pub fn cpu_levels<I>(&mut self, levels: I) -> &mut Self
+    where
+        I: IntoIterator,
+        I::Item: AsRef<str>,
+    {
+        let levels = levels.into_iter().map(|level| level.as_ref().into());
+        (self.settings.cpu_levels.get_or_insert_default()).extend(levels);
+        self
+    }
+
+    /// Lets optimised C and C++ loops on `cpu` call glibc's vector versions of `sin`, `cos`, `exp`,
+    /// `log` and `pow`, on a processor with AVX2. It is off by default.
+    ///
+    /// Those may be 4 units in the last place off, and so results depend on the processor. The
+    /// device's math functions no longer set `errno`.
+    pub fn vector_math(&mut self, allowed: bool) -> &mut Self {
+        self.settings.vector_math = allowed;
+        self
+    }
+
     /// Runs an `opt` pipeline, such as `mem2reg,my-pass`, over the device IR.
     ///
     /// It sees the whole library as one module for each architecture, before optimisation.

@@ -1,6 +1,6 @@
 //! The machines that can run `main`. No other file tells their processors apart.
 
-use crate::{Diagnostic, Result, env};
+use crate::{CpuLevels, Diagnostic, Result, cpu_level, env};
 
 /// A supported host platform.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -11,6 +11,8 @@ pub struct Host {
     pub multiarch: &'static str,
     /// The flag that names a processor, as Rust's `target-cpu` does.
     pub cpu_flag: &'static str,
+    /// What versions the `cpu` image can have.
+    pub levels: Option<&'static CpuLevels>,
     /// Whether a plain `char` has negative values.
     pub has_signed_char: bool,
     /// Whether a struct's registers in a call follow its members' alignment, apart from its own.
@@ -24,6 +26,7 @@ const HOSTS: &[Host] = &[
         triple: "x86_64-unknown-linux-gnu",
         multiarch: "x86_64-linux-gnu",
         cpu_flag: "-march=",
+        levels: Some(&cpu_level::X86_64),
         has_signed_char: true,
         passes_by_member_alignment: false,
         features: &[
@@ -38,6 +41,7 @@ const HOSTS: &[Host] = &[
         triple: "aarch64-unknown-linux-gnu",
         multiarch: "aarch64-linux-gnu",
         cpu_flag: "-mcpu=",
+        levels: None,
         has_signed_char: false,
         passes_by_member_alignment: true,
         features: &[
@@ -96,6 +100,17 @@ impl Host {
     /// The host with this processor.
     pub fn with_processor(processor: &str) -> Result<Self> {
         Self::for_target(&format!("{processor}-unknown-linux-gnu"))
+    }
+
+    /// A level of any host will do, so that one manifest serves them all.
+    pub fn check_level(name: &str) -> Result<()> {
+        let levels = (HOSTS.iter().filter_map(|host| host.levels)).flat_map(|levels| levels.all);
+        let known = Vec::from_iter(levels.map(|level| level.name));
+        if known.contains(&name) {
+            return Ok(());
+        }
+        let error = Diagnostic::new(format!("{name:?} is not a level of `cpu`"));
+        Err(error.help(format!("use `{}`", known.join("`, `"))))
     }
 
     /// The first part of the triple.

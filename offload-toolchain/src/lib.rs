@@ -6,6 +6,7 @@ pub mod advice;
 mod arch;
 pub mod cargo;
 mod choose;
+mod cpu_level;
 mod cuda;
 mod diagnostic;
 mod discover;
@@ -21,6 +22,7 @@ mod version;
 
 pub use arch::{Arch, Backend};
 pub use choose::wanted_gpus;
+pub use cpu_level::{CpuLevel, CpuLevels};
 pub use cuda::Cuda;
 pub use diagnostic::{Diagnostic, Result, nearest};
 pub use discover::{Candidate, candidates};

@@ -136,6 +136,15 @@ impl Llvm {
         }
     }
 
+    /// What `-vector-library` calls glibc's libmvec.
+    pub fn libmvec(&self) -> &'static str {
+        if self.version.major >= 21 {
+            "LIBMVEC"
+        } else {
+            "LIBMVEC-X86"
+        }
+    }
+
     /// The OpenMP runtime that is linked into a GPU's code.
     pub fn device_runtime(&self, arch: Arch) -> Result<PathBuf> {
         let backend = arch.backend();

@@ -30,6 +30,8 @@ pub(crate) struct Settings {
     pub(crate) debug: Option<bool>,
     pub(crate) warnings: Option<bool>,
     pub(crate) archs: Vec<String>,
+    pub(crate) cpu_levels: Option<Vec<String>>,
+    pub(crate) vector_math: bool,
     #[serde(deserialize_with = "values::passes::<_, false>")]
     pub(crate) passes: Vec<Pass>,
     /// Only the manifest has these apart, and they join the others once it is read.

@@ -24,6 +24,7 @@ pub(crate) mod summary;
 pub(crate) mod symbols;
 pub(crate) mod syntax;
 pub(crate) mod trail;
+pub(crate) mod versions;
 
 /// The place of `needle` in `haystack`. Build scripts run unoptimised, where libc's search is a
 /// hundred times quicker than the standard library's.

@@ -5,7 +5,7 @@ use super::{Module, plugins};
 use crate::engine::{Arg, File, Invocation, Plan};
 use crate::ir::sanitize;
 use crate::resolve::{Flags, Language, Library};
-use offload_toolchain::{Arch, Tool};
+use offload_toolchain::Tool;
 
 /// The host side of one source.
 pub(super) struct HostModule {
@@ -30,62 +30,59 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) 
         });
         ir = located;
     }
-    plan_object(
-        plan,
-        &passes,
-        &ir,
-        library.flags(module.ir.flags.unwrap_or(Language::C.into()), None),
-    )
+    let flags = library.flags(module.ir.flags.unwrap_or(Language::C.into()), None);
+    let (object, optimised) = (ir.with_ending("o"), optimised(&ir));
+    let (ir, clang) = (
+        passes.plan(plan, &ir, When::Early),
+        code_generator(library, flags),
+    );
+    let (ir, clang) = plan_optimisation(plan, &passes, [&ir, &optimised], (clang, flags));
+    plan.step(format!("generate code for {}", passes.origin))
+        .run(clang.arg("-c").arg(ir.input()).writing(&object));
+    object
 }
 
-/// Where [`plan_object`] leaves the IR that late passes get.
+/// Where [`plan_optimisation`] leaves the IR that late passes get.
 pub(super) fn optimised(ir: &File) -> File {
     ir.with_ending("optimized.ll")
 }
 
-/// The user's passes, optimisation and code generation for this machine's processor.
-pub(super) fn plan_object(plan: &mut Plan, passes: &Passes<'_>, ir: &File, flags: &Flags) -> File {
-    let (object, optimised) = (ir.with_ending("o"), optimised(ir));
-    let task = format!("generate code for {}", passes.origin);
-    let mut ir = passes.plan(plan, ir, When::Early);
-    let mut clang = code_generator(passes.library, flags);
+/// Optimises `ir` in a step of its own, if something must see the result. Returns what the code
+/// generator is to be given, and that tool.
+pub(super) fn plan_optimisation(
+    plan: &mut Plan,
+    passes: &Passes<'_>,
+    [ir, optimised]: [&File; 2],
+    (clang, flags): (Invocation, &Flags),
+) -> (File, Invocation) {
     // A plugin may add its passes to the standard pipeline, instead of giving them names.
     let plugins = passes.arch.map_or(Vec::new(), |_| {
         plugins::options(passes.library, "-fpass-plugin=")
     });
-    if passes.any(When::Late) || !plugins.is_empty() || flags.explains {
-        let mut optimise = clang.clone().args(plugins);
-        if flags.explains {
-            let remarks = Arg::option(
-                "-foptimization-record-file=",
-                optimised.with_ending("remarks").output(),
-            );
-            optimise = optimise
-                .arg(remarks)
-                .arg("-foptimization-record-passes=openmp-opt");
-        }
-        let step = plan
-            .step(format!("optimise {}", passes.origin))
-            .arch(passes.arch);
-        step.run(
-            optimise
-                .args(["-S", "-emit-llvm"])
-                .arg(ir.input())
-                .writing(&optimised),
-        );
-        ir = passes.plan(plan, &optimised, When::Late);
-        clang = clang.args(["-Xclang", "-disable-llvm-passes"]);
+    if !passes.any(When::Late) && plugins.is_empty() && !flags.explains {
+        return (ir.clone(), clang);
     }
+    let mut optimise = clang.clone().args(plugins);
     if flags.explains {
-        let assembly = File::built(format!("{}/device.s", Arch::CPU));
-        plan.step(&task)
-            .arch(passes.arch)
-            .run(clang.clone().arg("-S").arg(ir.input()).writing(&assembly));
+        let remarks = Arg::option(
+            "-foptimization-record-file=",
+            optimised.with_ending("remarks").output(),
+        );
+        optimise = optimise
+            .arg(remarks)
+            .arg("-foptimization-record-passes=openmp-opt");
     }
-    plan.step(task)
-        .arch(passes.arch)
-        .run(clang.arg("-c").arg(ir.input()).writing(&object));
-    object
+    let step = plan
+        .step(format!("optimise {}", passes.origin))
+        .arch(passes.arch);
+    step.run(
+        optimise
+            .args(["-S", "-emit-llvm"])
+            .arg(ir.input())
+            .writing(optimised),
+    );
+    let ir = passes.plan(plan, optimised, When::Late);
+    (ir, clang.args(["-Xclang", "-disable-llvm-passes"]))
 }
 
 /// clang, ready for a file of IR.

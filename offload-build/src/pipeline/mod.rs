@@ -108,7 +108,7 @@ pub(crate) fn plan(library: &Library<'_>) -> Plan {
             summary: &summary,
         };
         backend::of(target).plan_image(&mut plan, &device);
-        images.push((target.arch, device.image().input()));
+        images.extend(device.images());
     }
     export::plan(&mut plan, library, &parts.host_objects);
     let merged = registration::plan(&mut plan, library, &parts.host_objects);

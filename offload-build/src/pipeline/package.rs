@@ -63,12 +63,21 @@ fn defined_twice(symbol: &str, [first, second]: [&str; 2]) -> Diagnostic {
 }
 
 value! {
+    pub(super) struct Image {
+        pub(super) arch: Arch,
+        /// What a further version for `cpu` needs of the processor.
+        pub(super) level: Option<&'static str>,
+        pub(super) file: Input,
+    }
+}
+
+value! {
     struct Package {
         name: String,
         symbol_suffix: String,
         llvm: Arc<Llvm>,
         object: Input,
-        images: Vec<(Arch, Input)>,
+        images: Vec<Image>,
         summary: Input,
         /// What this object defines is for the library alone: the program may have its own copy.
         private: Option<Input>,
@@ -85,7 +94,7 @@ pub(super) fn plan(
     plan: &mut Plan,
     library: &Library<'_>,
     object: &File,
-    images: Vec<(Arch, Input)>,
+    images: Vec<Image>,
     summary: &File,
     can_be_checked: bool,
 ) {
@@ -114,8 +123,8 @@ impl Package {
         let (summary, mut binaries) = (job.load(&self.summary)?, Vec::new());
         let gpu_only = self.gpu_only.as_ref().map(|file| job.read_text(file));
         let gpu_only = gpu_only.transpose()?.unwrap_or_default();
-        for (arch, image) in &self.images {
-            binaries.extend(self.wrap(&summary, &gpu_only, *arch, &job.read(image)?));
+        for image in &self.images {
+            binaries.extend(self.wrap(&summary, &gpu_only, image, &job.read(&image.file)?));
         }
         let private = self
             .private
@@ -159,8 +168,8 @@ impl Package {
     }
 
     /// An image as an OffloadBinary, with what the loader and tools need to know of its library.
-    fn wrap(&self, summary: &Summary, gpu_only: &str, arch: Arch, image: &[u8]) -> Vec<u8> {
-        let version = self.llvm.version.to_string();
+    fn wrap(&self, summary: &Summary, gpu_only: &str, of: &Image, image: &[u8]) -> Vec<u8> {
+        let (arch, version) = (of.arch, self.llvm.version.to_string());
         let mut strings = vec![
             ("triple", arch.backend().triple(&self.llvm.host)),
             (
@@ -174,6 +183,7 @@ impl Package {
             ("offload.library", &self.name),
             ("offload.llvm", &version),
         ];
+        strings.extend(of.level.map(|level| ("offload.cpu-level", level)));
         strings.extend(
             summary
                 .requires_shared_memory

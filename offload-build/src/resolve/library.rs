@@ -1,5 +1,6 @@
 //! A library's settings, checked and complete.
 
+use super::cpu_versions::CpuVersions;
 use super::flags::{self, Flags, Found};
 use super::imports::{self, Imports};
 use super::rust::RustCode;
@@ -30,6 +31,7 @@ pub(crate) struct Library<'a> {
     pub(crate) settings: &'a Settings,
     pub(crate) goal: Goal,
     pub(crate) targets: Vec<Target>,
+    pub(crate) cpu_versions: CpuVersions,
     pub(crate) sources: Vec<Source>,
     /// Those of `header`, and those of `marks`.
     pub(crate) headers: Vec<Source>,
@@ -61,8 +63,11 @@ impl<'a> Library<'a> {
         settings: &'a Settings,
         targets: Vec<Target>,
     ) -> Result<Self> {
-        let mut library = Self::with_inputs(name, context, settings, targets)
-            .map_err(|error| error.context(format_args!("cannot build `{name}`")))?;
+        let failed = |error: Diagnostic| error.context(format_args!("cannot build `{name}`"));
+        let mut library = Self::with_inputs(name, context, settings, targets).map_err(failed)?;
+        let (versions, warnings) = CpuVersions::resolve(&library).map_err(failed)?;
+        library.cpu_versions = versions;
+        library.warnings.extend(warnings);
         library.rust = RustCode::resolve(&library)?.map(Arc::new);
         let has_host_code = library
             .imports
@@ -159,6 +164,7 @@ impl<'a> Library<'a> {
                 Goal::Archive
             },
             targets,
+            cpu_versions: CpuVersions::default(),
             sources,
             headers,
             marks,
@@ -189,6 +195,12 @@ impl<'a> Library<'a> {
         self.settings.passes.iter().any(|pass| pass.acts_on(arch))
     }
 
+    /// Whether a plugin or a late pass needs the code for `cpu` optimised as one module, and once.
+    pub(crate) fn has_say_in_optimisation(&self) -> bool {
+        let is_late = |pass: &Pass| pass.is_late && pass.acts_on(Some(Arch::CPU));
+        !self.settings.pass_plugins.is_empty() || self.settings.passes.iter().any(is_late)
+    }
+
     /// The folders in which the sources find headers before the system's.
     pub(crate) fn header_dirs(&self) -> BTreeSet<&Path> {
         let included = self
@@ -214,6 +226,11 @@ impl<'a> Library<'a> {
 
     pub(crate) fn all_flags(&self) -> impl Iterator<Item = &Flags> {
         self.flags.values()
+    }
+
+    pub(super) fn cpu_flags(&self) -> impl Iterator<Item = &Flags> {
+        let all = self.flags.iter();
+        all.filter_map(|((_, side), flags)| (*side == Some(Backend::Cpu)).then_some(flags))
     }
 
     pub(crate) fn flags(&self, set: impl Into<FlagSet>, side: Option<Backend>) -> &Flags {

@@ -93,6 +93,7 @@ pub(crate) fn library<'a>(context: &'a Context, settings: &'a Settings) -> Libra
         settings,
         goal: Goal::Archive,
         targets: targets.map(target).into(),
+        cpu_versions: Default::default(),
         sources: settings.files.iter().map(source).collect(),
         headers: Vec::new(),
         marks: Vec::new(),

@@ -2,6 +2,7 @@
 
 pub(crate) mod cc_rules;
 mod context;
+pub(crate) mod cpu_versions;
 mod database;
 mod flags;
 mod headers;

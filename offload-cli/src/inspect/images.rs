@@ -14,6 +14,9 @@ pub(crate) struct Image {
     /// The member of an archive, or the file in a folder, that holds it.
     pub(crate) member: Option<String>,
     pub(crate) arch: String,
+    /// What a further version for `cpu` needs of the processor.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) cpu_level: Option<String>,
     pub(crate) triple: Option<String>,
     pub(crate) format: Format,
     pub(crate) llvm: Option<String>,
@@ -114,6 +117,7 @@ impl Image {
             library: None,
             member: None,
             arch: arch.to_owned(),
+            cpu_level: None,
             triple: Some(triple.to_owned()).filter(|triple| !triple.is_empty()),
             format: Format::of(&kind),
             llvm: None,
@@ -121,9 +125,18 @@ impl Image {
         }
     }
 
+    /// Its architecture, and its level if it has one.
+    pub(crate) fn target(&self) -> String {
+        match &self.cpu_level {
+            Some(level) => format!("{}-{level}", self.arch),
+            None => self.arch.clone(),
+        }
+    }
+
     fn from_binary(binary: &OffloadBinary) -> Self {
         Self {
             library: binary.get("offload.library").map(str::to_owned),
+            cpu_level: binary.get("offload.cpu-level").map(str::to_owned),
             llvm: binary.get("offload.llvm").map(str::to_owned),
             ..Self::new(
                 binary.image,

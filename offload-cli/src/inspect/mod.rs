@@ -58,8 +58,8 @@ fn render(
 ) -> String {
     let owner = [&image.library, &image.member].into_iter().flatten().next();
     let title = owner.map_or_else(
-        || image.arch.clone(),
-        |owner| format!("{owner} for {}", image.arch),
+        || image.target(),
+        |owner| format!("{owner} for {}", image.target()),
     );
     let mut facts = vec![image.format.name().to_owned(), ui::size(*size as u64)];
     facts.extend(image.llvm.iter().map(|version| format!("LLVM {version}")));
@@ -172,7 +172,7 @@ impl ExtractArgs {
             let stem = format!(
                 "{}.{}",
                 harmless(image.library.as_deref().unwrap_or(&source)),
-                harmless(&image.arch)
+                harmless(&image.target())
             );
             let path = |number: usize| {
                 let number = if number == 1 {

@@ -10,7 +10,7 @@ use std::sync::{Mutex, PoisonError};
 /// new version in the loader's symbol and note.
 #[repr(C)]
 pub struct Library {
-    /// OffloadBinaries, one for each architecture.
+    /// OffloadBinaries, one for each architecture and each version for `cpu`.
     images: [*const u8; 2],
     /// The host's table of kernels and device globals, in the runtime's own layout.
     entries: [*const u8; 2],
@@ -131,7 +131,11 @@ impl Library {
         words.chunks_exact(length).filter_map(variable).collect()
     }
 
+    /// One for each architecture. Of the versions for `cpu`, the best that can run comes first.
     pub(super) fn images(&self) -> Vec<Image> {
+        let can_run = |binary: &&OffloadBinary<'static>| {
+            (binary.get("offload.cpu-level")).is_none_or(super::cpu_level::can_run)
+        };
         let image = |binary: &OffloadBinary<'static>| Image {
             arch: binary
                 .get("arch")
@@ -139,7 +143,9 @@ impl Library {
                 .unwrap_or("cpu"),
             bytes: binary.image,
         };
-        self.binaries().iter().map(image).collect()
+        let mut images = Vec::from_iter(self.binaries().iter().filter(can_run).map(image));
+        images.dedup_by_key(|image| image.arch);
+        images
     }
 
     pub(super) fn entries(&self) -> Range<*const u8> {

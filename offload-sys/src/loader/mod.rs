@@ -3,6 +3,7 @@
 
 mod alias;
 mod amendment;
+mod cpu_level;
 mod cuda;
 mod devices;
 mod environ;

@@ -7,7 +7,7 @@ pub(super) mod values;
 use super::{Pass, Settings, cargo_env};
 use crate::engine::read_text;
 use errors::{Value, locate};
-use offload_toolchain::{Arch, Diagnostic, Result, cargo, nearest};
+use offload_toolchain::{Arch, Diagnostic, Host, Result, cargo, nearest};
 use serde::Deserialize;
 use serde::de::IntoDeserializer;
 use std::ops::Range;
@@ -115,6 +115,9 @@ fn library(text: &str, package: &Path, name: &str, table: &Value<'_>) -> Result<
     {
         arch.parse::<Arch>()
             .map_err(|error| in_item("archs", index, error))?;
+    }
+    for (index, level) in settings.cpu_levels.iter().flatten().enumerate() {
+        Host::check_level(level).map_err(|error| in_item("cpu-levels", index, error))?;
     }
     for (key, passes) in [
         ("passes", &settings.passes),

@@ -19,8 +19,10 @@ pub(super) use faults::{ASSEMBLY, LONG_DOUBLE, VARIABLE_ARRAY};
 pub(super) use gpu_only::GPU_ONLY;
 
 use super::Module;
+use super::package::Image;
 use super::passes::Passes;
 use crate::engine::{File, Invocation, NewStep, Plan, inputs};
+use crate::resolve::cpu_versions::CpuVersion;
 use crate::resolve::rust::RustCode;
 use crate::resolve::targets::Tools;
 use crate::resolve::{Flags, Library, Target};
@@ -37,7 +39,7 @@ pub(super) trait Backend {
         &[]
     }
 
-    /// Plans the steps that write [`Device::image`].
+    /// Plans the steps that write [`Device::images`].
     fn plan_image(&self, plan: &mut Plan, device: &Device<'_>);
 }
 
@@ -65,8 +67,26 @@ impl<'a> Device<'a> {
         File::built(format!("{}/{name}", self.arch))
     }
 
-    pub(super) fn image(&self) -> File {
+    fn image(&self) -> File {
         self.file("image")
+    }
+
+    /// A file of one version of the image. A GPU has just the plain version.
+    fn file_of(&self, version: CpuVersion, name: &str) -> File {
+        match version.level {
+            Some(level) => self.file(&format!("{}/{name}", level.name)),
+            None => self.file(name),
+        }
+    }
+
+    pub(super) fn images(&self) -> impl Iterator<Item = Image> {
+        let versions = self.library.cpu_versions.all();
+        let own = versions.filter(|it| it.level.is_none() || !self.arch.is_gpu());
+        own.map(|version| Image {
+            arch: self.arch,
+            level: version.level.map(|level| level.name),
+            file: self.file_of(version, "image").input(),
+        })
     }
 
     /// All its modules as one, as the user's passes get them.

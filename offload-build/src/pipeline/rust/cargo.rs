@@ -56,9 +56,20 @@ pub(super) struct Nested {
 }
 
 impl Nested {
-    pub(super) fn new(library: &Library<'_>, code: &Arc<RustCode>, arch: Arch) -> Self {
-        let (context, dir) = (library.context, build_dir(&library.work_dir(), arch));
-        let mut rustflags = settings::inherited_flags(&context.rustflags, arch);
+    /// With `wide` flags, it builds for the versions of the `cpu` image that have wide vectors.
+    pub(super) fn new(
+        library: &Library<'_>,
+        code: &Arc<RustCode>,
+        arch: Arch,
+        wide: Option<&[&str]>,
+    ) -> Self {
+        let (context, mut dir) = (library.context, build_dir(&library.work_dir(), arch));
+        // The program's own flags come later, and win.
+        let mut rustflags = Vec::from_iter(wide.into_iter().flatten().map(|it| it.to_string()));
+        if wide.is_some() {
+            dir.as_mut_os_string().push("-wide");
+        }
+        rustflags.extend(settings::inherited_flags(&context.rustflags, arch));
         rustflags.extend(Rustc::gpu_flags(arch));
         rustflags.push("--cfg=offload_device".to_owned());
         let lints = settings::only_known_cfgs(&rustflags);
@@ -126,8 +137,12 @@ impl Nested {
     }
 
     /// Unoptimised IR of each package, with debug information, from which its interface is read.
-    /// It leaves the packages ready to be compiled.
-    pub(super) fn describe(&self, job: &mut Job<'_>) -> Result<Vec<String>> {
+    /// It leaves the packages ready to be compiled, with the dependencies that it adds to `used`.
+    pub(super) fn describe(
+        &self,
+        job: &mut Job<'_>,
+        used: &mut Vec<String>,
+    ) -> Result<Vec<String>> {
         let sysroot = self.code.sysroots[Rustc::variant(self.arch)].clone()?;
         for rustc in sysroot.iter().flat_map(|Sysroot { recipe, .. }| recipe) {
             job.ask(rustc)
@@ -135,23 +150,20 @@ impl Nested {
         }
         let files = self.code.files();
         // Most of the package's dependencies need `std`, and only rustc can tell which the files use.
-        let mut used = vec![KERNEL_CRATE];
         loop {
-            self.write_packages(job, files, &used)?;
+            self.write_packages(job, files, used)?;
             let all = self
                 .code
                 .packages
                 .iter()
                 .map(|it| self.describe_one(job, it));
             let result = all.collect::<Result<Vec<_>>>();
-            if result.is_ok() && used.len() > 1 {
-                self.compare_features(job);
-            }
             let (Err(error), Some(files)) = (&result, files) else {
                 return result;
             };
-            let names = files.dependencies.keys().map(String::as_str);
-            let missing = Vec::from_iter(names.filter(|it| !used.contains(it) && lacks(error, it)));
+            let names = files.dependencies.keys().filter(|it| *it != KERNEL_CRATE);
+            let missing = names.filter(|it| !used.contains(it) && lacks(error, it));
+            let missing = Vec::from_iter(missing.cloned());
             if missing.is_empty() {
                 return result;
             }
@@ -159,8 +171,8 @@ impl Nested {
         }
     }
 
-    fn compare_features(&self, job: &mut Job<'_>) {
-        if let (Some(workspace), false) = (&self.code.workspace, self.arch.is_gpu()) {
+    pub(super) fn compare_features(&self, job: &mut Job<'_>) {
+        if let Some(workspace) = &self.code.workspace {
             let (manifest, results) = (self.dir.join("Cargo.toml"), self.results());
             features::compare(job, &self.code.cargo, [&workspace.dir, &manifest, &results]);
         }
@@ -175,7 +187,7 @@ impl Nested {
         &self,
         job: &mut Job<'_>,
         files: Option<&Files>,
-        used: &[&str],
+        used: &[String],
     ) -> Result<()> {
         let places = job.places();
         let file = |name: &str| places.file(self.dir.join(name));
@@ -183,7 +195,7 @@ impl Nested {
         if let Some(files) = files {
             let (mut manifest, mut dependencies) =
                 (files.manifest.clone(), files.dependencies.clone());
-            dependencies.retain(|name, _| used.contains(&name));
+            dependencies.retain(|name, _| name == KERNEL_CRATE || used.iter().any(|it| it == name));
             manifest.insert("dependencies".to_owned(), dependencies.into());
             manifest.insert("lints".to_owned(), self.lints.clone().into());
             job.write(&file(&format!("{FILES}/Cargo.toml")), manifest.to_string())?;

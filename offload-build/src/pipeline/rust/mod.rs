@@ -15,6 +15,7 @@ pub(super) use gpu::needs;
 
 use super::{Module, Parts};
 use crate::engine::{File, Input, Job, Output, Plan, Untracked, inputs, value};
+use crate::resolve::cpu_versions::CpuVersion;
 use crate::resolve::rust::RustCode;
 use crate::resolve::{Goal, INCLUDE_DIR, Library};
 use cargo::Nested;
@@ -34,6 +35,29 @@ pub(super) fn text(arch: Arch) -> File {
 /// Machine code, which only the host's processor has.
 pub(super) fn object() -> File {
     bitcode(Arch::CPU).with_ending("o")
+}
+
+/// The bitcode for a processor with wide vectors.
+const WIDE: &str = "rust/wide.bc";
+
+/// rustc has vectorised a kernel's loop by the time that it leaves bitcode, so wider vectors take a
+/// compile of their own. Other functions are vectorised in the C that calls them.
+fn wide_flags(library: &Library<'_>) -> Option<&'static [&'static str]> {
+    let mut levels = library.cpu_versions.all().filter_map(|it| it.level);
+    let is_wanted = linked_late(library, Arch::CPU)?.has_kernels()
+        && levels.any(|level| level.has_wide_vectors);
+    let levels = library.context.llvm.host.levels.filter(|_| is_wanted);
+    levels.map(|levels| levels.wide_rustflags)
+}
+
+/// The bitcode and the object that suit a version of the `cpu` image.
+pub(super) fn for_version(library: &Library<'_>, version: CpuVersion) -> (File, File) {
+    let is_wide = version.level.is_some_and(|level| level.has_wide_vectors);
+    let bitcode = match wide_flags(library).filter(|_| is_wide) {
+        Some(_) => File::built(WIDE),
+        None => bitcode(Arch::CPU),
+    };
+    (bitcode.clone(), bitcode.with_ending("o"))
 }
 
 /// The library's Rust, unless it is one of an architecture's modules. Only the user's passes gain
@@ -60,7 +84,7 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
     let Some(code) = &library.rust else {
         return;
     };
-    let nested = |arch| Untracked(Nested::new(library, code, arch));
+    let nested = |arch| Untracked(Nested::new(library, code, arch, None));
     // The ending keeps a crate named `math` from hiding `math.h`.
     let names = (code.packages.iter()).map(|it| format!("{INCLUDE_DIR}/{}.rs.h", it.lib_name));
     let headers = Vec::from_iter(names.map(File::built));
@@ -98,6 +122,21 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
             plan.step(task).arch(arch).run(opt.writing(&text(arch)));
         }
     }
+    if let Some(flags) = wide_flags(library) {
+        let (plain, wide) = (bitcode(Arch::CPU), File::built(WIDE));
+        let compile = Compile {
+            nested: Untracked(Nested::new(library, code, Arch::CPU, Some(flags))),
+            headers: inputs(&headers),
+            kernels: kernels.input(),
+            bitcode: wide.output(),
+            object: Some(wide.with_ending("o").output()),
+        };
+        let step = plan.step("compile Rust for wide vectors");
+        step.call(
+            (compile, inputs([&plain, &object()])),
+            |(it, plain), job| it.run_wide(job, plain),
+        );
+    }
     // A region's code is in the host's object too, and the host's C may call the same functions.
     parts.host_objects.push(object());
 }
@@ -116,9 +155,13 @@ fn plan_kernels(plan: &mut Plan, kernels: &File, parts: &mut Parts) {
 }
 
 /// The header of each package, and the kernels of all.
-fn interface(nested: &Nested, job: &mut Job<'_>) -> Result<(Vec<String>, Vec<RustKernel>)> {
+fn interface(
+    nested: &Nested,
+    job: &mut Job<'_>,
+    used: &mut Vec<String>,
+) -> Result<(Vec<String>, Vec<RustKernel>)> {
     let (mut headers, mut all) = (Vec::new(), Vec::<RustKernel>::new());
-    for (package, ir) in nested.code.packages.iter().zip(nested.describe(job)?) {
+    for (package, ir) in nested.code.packages.iter().zip(nested.describe(job, used)?) {
         let (interface, kernels) = (signature::read(&ir)?, kernels::read(&ir)?);
         if interface.functions.is_empty() && kernels.is_empty() {
             return Err(match package.files {
@@ -157,7 +200,11 @@ value! {
 
 impl Describe {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
-        let (headers, kernels) = interface(&self.nested.0, job)?;
+        let (nested, mut used) = (&self.nested.0, Vec::new());
+        let (headers, kernels) = interface(nested, job, &mut used)?;
+        if !used.is_empty() {
+            nested.compare_features(job);
+        }
         for (file, text) in self.headers.iter().zip(headers) {
             job.write(file, text)?;
         }
@@ -186,10 +233,24 @@ impl Compile {
         nested.compile(job, &self.bitcode, self.object.as_deref())
     }
 
-    /// `#[cfg]` can give a GPU other signatures or layouts than the headers and the wrappers have.
+    /// If the kernels do not suit wide vectors, those versions get the `plain` bitcode and object.
+    fn run_wide(&self, job: &mut Job<'_>, plain: &[Input]) -> Result<()> {
+        let Err(error) = self.compare_with_host(job).and_then(|()| self.run(job)) else {
+            return Ok(());
+        };
+        job.tell(
+            error
+                .context("the Rust kernels will not use wide vectors")
+                .to_string(),
+        );
+        let mut files = [&self.bitcode].into_iter().chain(&self.object).zip(plain);
+        files.try_for_each(|(to, from)| job.write(to, job.read(from)?))
+    }
+
+    /// `#[cfg]` can give a device other signatures or layouts than the headers and the wrappers have.
     fn compare_with_host(&self, job: &mut Job<'_>) -> Result<()> {
         let nested @ Nested { code, arch, .. } = &self.nested.0;
-        let (headers, kernels) = interface(nested, job)?;
+        let (headers, kernels) = interface(nested, job, &mut Vec::new())?;
         for ((package, file), there) in code.packages.iter().zip(&self.headers).zip(headers) {
             let differences = header::differences(&job.read_text(file)?, &there, *arch);
             if !differences.is_empty() {

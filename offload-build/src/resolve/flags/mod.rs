@@ -123,6 +123,10 @@ impl Flags {
         if !is_gpu {
             args.extend(processor_flags(context).into_iter().map(Arg::from));
         }
+        if settings.vector_math && device == Some(Backend::Cpu) {
+            // A call that may set `errno` cannot be vectorised.
+            args.push("-fno-math-errno".into());
+        }
         // A setting wins over the project's flag for the same thing.
         let is_set = |flag: &str| match flag.get(..2) {
             Some("-O") => settings.opt_level.is_some(),

@@ -1,90 +1,36 @@
-//! The host-offload device, whose image is a shared library.
+//! Links one version of the `cpu` image.
 
-use super::{Backend, Checks, Device, gpu_only, sanitized};
 use crate::engine::{File, Input, Invocation, Job, Output, Plan, inputs, value};
-use crate::pipeline::passes::When;
-use crate::pipeline::{driver, export, host, rust};
-use crate::resolve::{Flags, Language};
-use offload_toolchain::{Arch, Llvm, Result, Tool};
+use crate::pipeline::backend::{Checks, Device};
+use crate::pipeline::driver;
+use crate::resolve::Language;
+use crate::resolve::cpu_versions::CpuVersion;
+use offload_toolchain::{Result, Tool};
 
-pub(super) struct Cpu;
-
-impl Backend for Cpu {
-    fn driver_flags(&self, _: Arch, _: &Flags, llvm: &Llvm) -> Vec<String> {
-        vec![format!("-fopenmp-targets={}", llvm.host.triple)]
-    }
-
-    fn plan_image(&self, plan: &mut Plan, device: &Device<'_>) {
-        let (library, passes, flags) = (device.library, device.passes(), device.flags());
-        let is_changed = library.has_passes(Some(device.arch)) || !library.plugins.is_empty();
-        let leaves = library.settings.share.is_some() || library.settings.export.is_some();
-        let is_one_module = (is_changed || leaves || flags.explains) && !device.modules.is_empty();
-        let rust_reader = device
-            .late_rust()
-            .and_then(|rust| rust.reader(Tool::Opt).ok());
-        gpu_only::plan(plan, device);
-        let sanitizer = sanitized::choose(plan, device);
-        // ThinLTO inlines across files, and after an edit recompiles only what the edit reaches.
-        let is_thin = !is_one_module
-            && sanitizer.is_none()
-            && flags.is_optimised()
-            && (device.modules.len() > 1 || rust_reader.is_some());
-        let mut objects = Vec::from_iter(device.objects.iter().map(|object| object.file.clone()));
-        if is_one_module {
-            let linked = device.plan_link(plan);
-            objects.push(host::plan_object(plan, &passes, &linked, flags));
-            export::plan_share(plan, device, &passes.result(&linked, When::Early));
-        } else if sanitizer.is_none() {
-            for module in device.modules {
-                let object = module.file.with_ending("o");
-                let own = module
-                    .flags
-                    .map(|set| library.flags(set, Some(device.arch.backend())));
-                let clang = host::code_generator(library, own.unwrap_or(flags))
-                    .args(is_thin.then_some("-flto=thin"));
-                let step = plan.step(format!("generate code for {} for cpu", module.origin));
-                step.arch(device.arch)
-                    .run(clang.arg("-c").arg(module.file.input()).writing(&object));
-                objects.push(object);
-            }
-        }
-        if let Some(opt) = rust_reader.filter(|_| is_thin) {
-            let thin = device.file("rust.o");
-            let opt = opt
-                .arg("--thinlto-bc")
-                .arg(rust::bitcode(device.arch).input());
-            device
-                .step(plan, "prepare the Rust of")
-                .run(opt.writing(&thin));
-            objects.push(thin);
-        } else if device.late_rust().is_some() {
-            objects.push(rust::object());
-        }
-        export::plan_objects(plan, device, &objects);
-        if let Some(sanitizer) = sanitizer {
-            objects = sanitized::plan(plan, device, sanitizer, is_one_module);
-        }
-
-        let link = Link {
-            lld: device
-                .last_tool(Tool::Lld)
-                .writing(&device.image())
-                .arg("--threads=1"),
-            arguments: plan_link_arguments(plan, device).input(),
-            objects: inputs(&objects),
-            thin_options: is_thin.then(|| thin_options(device)),
-            image: device.image().output(),
-            checks: Checks::new(device),
-        };
-        device
-            .step(plan, "link")
-            .wide(is_thin)
-            .call(link, Link::run);
-    }
+/// `arguments` is from [`plan_arguments`]. With `is_thin`, the objects are bitcode.
+pub(super) fn plan(
+    plan: &mut Plan,
+    (device, version): (&Device<'_>, CpuVersion),
+    arguments: &File,
+    objects: &[File],
+    is_thin: bool,
+) {
+    let image = device.file_of(version, "image");
+    let level = version.level.map(|level| format!("-{}", level.name));
+    let link = Link {
+        lld: (device.last_tool(Tool::Lld).writing(&image)).arg("--threads=1"),
+        arguments: arguments.input(),
+        objects: inputs(objects),
+        thin_options: is_thin.then(|| thin_options(device, version)),
+        thin_cache: format!("thinlto{}", level.unwrap_or_default()),
+        image: image.output(),
+        checks: Checks::new(device),
+    };
+    (device.step(plan, "link").wide(is_thin)).call(link, Link::run);
 }
 
 /// The driver knows where the C and C++ libraries and their start files are.
-fn plan_link_arguments(plan: &mut Plan, device: &Device<'_>) -> File {
+pub(super) fn plan_arguments(plan: &mut Plan, device: &Device<'_>) -> File {
     let (library, arguments) = (device.library, device.file("link.args"));
     let (llvm, flags) = (
         &library.context.llvm,
@@ -119,7 +65,7 @@ fn plan_link_arguments(plan: &mut Plan, device: &Device<'_>) -> File {
 }
 
 /// lld's options for ThinLTO: those for its cache, and those that its own keys leave out.
-fn thin_options(device: &Device<'_>) -> (Vec<String>, Vec<String>) {
+fn thin_options(device: &Device<'_>, version: CpuVersion) -> (Vec<String>, Vec<String>) {
     let flags = device.flags();
     let level = if matches!(flags.level.as_str(), "s" | "z") {
         "2"
@@ -132,14 +78,16 @@ fn thin_options(device: &Device<'_>) -> (Vec<String>, Vec<String>) {
         format!("--lto-CGO{level}"),
         format!("--thinlto-cache-policy=prune_interval=0s:cache_size_files={kept_files}"),
     ];
-    (
-        own,
-        flags
-            .llvm_options()
-            .flat_map(|option| ["-mllvm", option])
-            .map(String::from)
-            .collect(),
-    )
+    let library = device.library;
+    let processor = (version.level.map(|level| level.name)).or(library.cpu_versions.base);
+    let for_llvm = (flags.llvm_options().map(String::from))
+        .chain(processor.map(|name| format!("-mcpu={name}")))
+        .chain(
+            (version.has_vector_math)
+                .then(|| format!("-vector-library={}", library.context.llvm.libmvec())),
+        );
+    let for_llvm = for_llvm.flat_map(|option| ["-mllvm".to_owned(), option]);
+    (own, for_llvm.collect())
 }
 
 value! {
@@ -149,6 +97,7 @@ value! {
         arguments: Input,
         objects: Vec<Input>,
         thin_options: Option<(Vec<String>, Vec<String>)>,
+        thin_cache: String,
         image: Output,
         checks: Checks,
     }
@@ -187,7 +136,7 @@ impl Link {
         }
         match &self.thin_options {
             Some((own, for_llvm)) => {
-                job.with_tool_cache("thinlto", &for_llvm.join(" "), |job, cache| {
+                job.with_tool_cache(&self.thin_cache, &for_llvm.join(" "), |job, cache| {
                     let cache = [
                         format!("--thinlto-jobs={}", job.width()),
                         format!("--thinlto-cache-dir={cache}"),
