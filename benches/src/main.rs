@@ -24,7 +24,8 @@ const GROUPS: &[(&str, fn())] = &[
     ("rust", rust_on_device::run),
     ("rust-kernels", rust_kernels::run),
     ("stream", workloads::stream),
-    ("cross-file", workloads::cross_file),
+    ("elementwise", workloads::elementwise),
+    ("launches", workloads::launches),
     ("heat", workloads::heat),
     ("sanitizer", sanitizer::run),
 ];

@@ -10,11 +10,22 @@ use std::time::Duration;
 
 const ROUNDS: usize = 11;
 
-/// The driver's flags for each of its programs.
-const DRIVERS: [(&str, &[&str]); 2] = [
-    ("driver", &[]),
-    ("driver -foffload-lto", &["-foffload-lto"]),
+/// The driver's programs, each with its flags for the plain library and for the one with `vector_math`.
+const DRIVERS: [(&str, [&str; 2]); 2] = [
+    ("driver", ["", ""]),
+    (
+        "driver with our flags",
+        [
+            "-march=x86-64-v3 -ffp-contract=off -foffload-lto",
+            "-march=x86-64-v3 -ffp-contract=off -fno-math-errno -fveclib=libmvec",
+        ],
+    ),
 ];
+
+const LIBRARIES: &str = r#"
+[package.metadata.offload.libs]
+workloads = { files = ["kernels/*.c", "kernels/*.cpp"], archs = ["cpu"] }
+vector_math = { files = ["vector-math/wave.c"], archs = ["cpu"], vector-math = true }"#;
 
 pub(crate) static PROJECT: LazyLock<Project> = LazyLock::new(|| {
     // Rayon is no dependency of the workspace, so Cargo may have to fetch it.
@@ -22,7 +33,7 @@ pub(crate) static PROJECT: LazyLock<Project> = LazyLock::new(|| {
         .profile(Profile::Release)
         .env("CARGO_NET_OFFLINE", "false");
     project
-        .manifest("rayon = \"1\"\n[package.metadata.offload.libs.workloads]\nfiles = [\"kernels/*.c\", \"kernels/*.cpp\"]\narchs = [\"cpu\"]")
+        .manifest(&format!("rayon = \"1\"{LIBRARIES}"))
         .build_script("offload_build::from_manifest();")
         .copy("benches/workloads", "")
         .copy("examples/heat/kernels", "kernels");
@@ -30,10 +41,16 @@ pub(crate) static PROJECT: LazyLock<Project> = LazyLock::new(|| {
     let kernels = project.dir().join("kernels").read_dir().unwrap();
     let mut sources = Vec::from_iter(kernels.map(|entry| entry.unwrap().path()));
     sources.retain(|path| path.extension().is_some_and(|extension| extension != "hpp"));
-    for (name, flags) in DRIVERS {
-        let mut clang = driver::command("cpu");
-        clang.current_dir(project.dir()).args(flags).args(&sources);
-        run(clang.args(["main.c", "-lm", "-lstdc++", "-o", name])).ok();
+    for (name, [plain, vector_math]) in DRIVERS {
+        let clang = |flags: &str| {
+            let mut clang = driver::command("cpu");
+            clang.current_dir(project.dir());
+            clang.args(flags.split_whitespace());
+            clang
+        };
+        run(clang(vector_math).args(["-c", "vector-math/wave.c"])).ok();
+        let rest = ["main.c", "wave.o", "-lm", "-lstdc++", "-o", name];
+        run(clang(plain).args(&sources).args(rest)).ok();
     }
     project
 });
@@ -44,13 +61,18 @@ pub(crate) fn stream() {
     measure("stream", 1 << 24, 8, &parts);
 }
 
-pub(crate) fn cross_file() {
-    measure(
-        "cross-file",
-        1 << 18,
-        500,
-        &["a call across files, 2^18 floats".to_owned()],
-    );
+pub(crate) fn elementwise() {
+    for (kernel, what) in [
+        ("polynomial", "a polynomial"),
+        ("wave", "expf and sinf, with vector_math"),
+        ("cross-file", "a call across files"),
+    ] {
+        measure(kernel, 1 << 18, 500, &[format!("{what}, 2^18 floats")]);
+    }
+}
+
+pub(crate) fn launches() {
+    measure("small", 64, 30, &["1,000 calls on 64 floats".to_owned()]);
 }
 
 pub(crate) fn heat() {

@@ -12,6 +12,9 @@ void add(size_t n, const double *a, const double *b, double *c);
 void triad(size_t n, double scalar, const double *b, const double *c, double *a);
 double dot(size_t n, const double *a, const double *b);
 void apply(size_t n, const float *x, float *y);
+void polynomial(size_t n, const float *x, float *y);
+void wave(size_t n, const float *x, float *y);
+void small(size_t n, const float *a, const float *b, float *c);
 void heat_step(size_t n, size_t width, const float *weights, const double *now, double *next);
 double heat_change(size_t n, const double *before, const double *after);
 
@@ -43,14 +46,26 @@ static double stream(size_t n, int repeats) {
   return sum;
 }
 
-static double cross_file(size_t n, int repeats) {
-  float *x = malloc(n * sizeof *x), *y = malloc(n * sizeof *y);
+static float *ramp(size_t n) {
+  float *x = malloc(n * sizeof *x);
   for (size_t i = 0; i < n; i++)
     x[i] = (float)i / n;
+  return x;
+}
+
+static double elementwise(void kernel(size_t, const float *, float *), size_t n, int repeats) {
+  float *x = ramp(n), *y = ramp(n);
 #pragma omp target data map(to : x[0 : n]) map(from : y[0 : n])
   while (repeats--)
-    TIME(0, apply(n, x, y));
+    TIME(0, kernel(n, x, y));
   return y[n / 3];
+}
+
+static double small_calls(size_t n, int repeats) {
+  float *a = ramp(n), *b = ramp(n), *c = ramp(n);
+  while (repeats--)
+    TIME(0, for (int call = 0; call < 1000; call++) small(n, a, b, c));
+  return c[n / 3];
 }
 
 static double heat(size_t width, int repeats) {
@@ -78,10 +93,15 @@ static double heat(size_t width, int repeats) {
 int main(int argc, char **argv) {
   if (argc != 4)
     return 2;
-  double (*workload)(size_t, int) = !strcmp(argv[1], "stream") ? stream
-                                    : !strcmp(argv[1], "heat") ? heat
-                                                               : cross_file;
-  double checksum = workload(atol(argv[2]), atoi(argv[3]));
+  size_t size = atol(argv[2]);
+  int repeats = atoi(argv[3]);
+#define IS(name) !strcmp(argv[1], name)
+  double checksum = IS("stream")       ? stream(size, repeats)
+                    : IS("heat")       ? heat(size, repeats)
+                    : IS("small")      ? small_calls(size, repeats)
+                    : IS("polynomial") ? elementwise(polynomial, size, repeats)
+                    : IS("wave")       ? elementwise(wave, size, repeats)
+                                       : elementwise(apply, size, repeats);
   for (int part = 0; part < 5 && isfinite(best[part]); part++)
     printf("%.9f\n", best[part]);
   printf("%.17g\n", checksum);

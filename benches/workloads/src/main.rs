@@ -36,11 +36,13 @@ fn main() -> offload_runtime::Result<()> {
     let best = &mut Best([f64::INFINITY; 5]);
     let checksum = match (&*args[1], &*args[2]) {
         ("offload", "stream") => with_offload::stream(best, size, repeats)?,
-        ("offload", "cross-file") => with_offload::cross_file(best, size, repeats)?,
         ("offload", "heat") => with_offload::heat(best, size, repeats)?,
+        ("offload", "small") => with_offload::small(best, size, repeats)?,
+        ("offload", kernel) => with_offload::elementwise(kernel, best, size, repeats)?,
         ("rayon", "stream") => with_rayon::stream(best, size, repeats),
-        ("rayon", "cross-file") => with_rayon::cross_file(best, size, repeats),
         ("rayon", "heat") => with_rayon::heat(best, size, repeats),
+        ("rayon", "small") => with_rayon::small(best, size, repeats),
+        ("rayon", kernel) => with_rayon::elementwise(kernel, best, size, repeats),
         unknown => panic!("there is no {unknown:?}"),
     };
     for seconds in best.0.iter().filter(|seconds| seconds.is_finite()) {

@@ -1,10 +1,14 @@
-//! The workloads through safe wrappers, on resident data.
+//! The workloads through safe wrappers. All but `small` are on resident data.
 
 use crate::{Best, plate, ramp};
 use offload_runtime::{Device, Result};
 
 mod kernels {
     offload_runtime::include_kernels!("workloads");
+}
+
+mod with_vector_math {
+    offload_runtime::include_kernels!("vector_math");
 }
 
 pub fn stream(best: &mut Best, len: usize, repeats: usize) -> Result<f64> {
@@ -23,13 +27,28 @@ pub fn stream(best: &mut Best, len: usize, repeats: usize) -> Result<f64> {
     })
 }
 
-pub fn cross_file(best: &mut Best, len: usize, repeats: usize) -> Result<f64> {
+pub fn elementwise(kernel: &str, best: &mut Best, len: usize, repeats: usize) -> Result<f64> {
     let device = &Device::cpu()?;
     let (x, mut y) = (device.upload(&ramp(len))?, device.zeroed(len)?);
     for _ in 0..repeats {
-        best.time(0, || kernels::apply(device, &x, &mut y))?;
+        best.time(0, || match kernel {
+            "polynomial" => kernels::polynomial(device, &x, &mut y),
+            "wave" => with_vector_math::wave(device, &x, &mut y),
+            _ => kernels::apply(device, &x, &mut y),
+        })?;
     }
     Ok(y.to_vec()?[len / 3].into())
+}
+
+/// On slices, so each call maps its arguments.
+pub fn small(best: &mut Best, len: usize, repeats: usize) -> Result<f64> {
+    let (device, [a, b, mut c]) = (&Device::cpu()?, [len; 3].map(ramp));
+    for _ in 0..repeats {
+        best.time(0, || {
+            (0..1000).try_for_each(|_| kernels::small(device, &a, &b, &mut c))
+        })?;
+    }
+    Ok(c[len / 3].into())
 }
 
 pub fn heat(best: &mut Best, width: usize, repeats: usize) -> Result<f64> {

@@ -2,6 +2,7 @@
 
 use crate::{Best, plate, ramp};
 use rayon::prelude::*;
+use std::hint::black_box;
 
 const CHUNK: usize = 1 << 14;
 
@@ -39,14 +40,31 @@ pub fn stream(best: &mut Best, len: usize, repeats: usize) -> f64 {
     })
 }
 
-pub fn cross_file(best: &mut Best, len: usize, repeats: usize) -> f64 {
+pub fn elementwise(kernel: &str, best: &mut Best, len: usize, repeats: usize) -> f64 {
     let (x, mut y) = (ramp(len), vec![0.0; len]);
+    let series = |x: f32, _| {
+        let terms = (1..17).rev();
+        terms.fold(1.0, |sum, term| sum * (x * (1.0 / term as f32)) + 1.0)
+    };
     for _ in 0..repeats {
-        best.time(0, || {
-            combine(&mut y, &x, &x, |x, _| x * x * (3.0 - 2.0 * x))
+        best.time(0, || match kernel {
+            "polynomial" => combine(&mut y, &x, &x, series),
+            "wave" => combine(&mut y, &x, &x, |x, _| (-x).exp() * (6.0 * x).sin()),
+            _ => combine(&mut y, &x, &x, |x, _| x * x * (3.0 - 2.0 * x)),
         });
     }
     y[len / 3].into()
+}
+
+/// It is less than one chunk, so rayon runs it on the calling thread.
+pub fn small(best: &mut Best, len: usize, repeats: usize) -> f64 {
+    let [a, b, mut c] = [len; 3].map(ramp);
+    for _ in 0..repeats {
+        best.time(0, || {
+            (0..1000).for_each(|_| combine(black_box(&mut c), &a, &b, |a, b| a + 3.0 * b))
+        });
+    }
+    c[len / 3].into()
 }
 
 pub fn heat(best: &mut Best, width: usize, repeats: usize) -> f64 {
