@@ -1,7 +1,22 @@
 //! Rust bindings: a raw one for each C function, and a checked wrapper for each marked one.
 //!
 //! [`scan`] reads one source into a model, which the caller caches. [`generate`] writes Rust from
-//! the models of a library, and needs no compiler.
+//! the models of a library, and needs no compiler. For this source:
+//!
+//! ```c
+//! OFFLOAD_SAFE void twice(OFFLOAD_INFER size_t n, float *x) {
+//! #pragma omp target teams distribute parallel for map(x[0 : n])
+//!   for (size_t i = 0; i < n; i++)
+//!     x[i] *= 2;
+//! }
+//! ```
+//!
+//! a program gets the wrapper and the raw binding that these lines call:
+//!
+//! ```text
+//! kernels::twice(&device, &mut x)?;
+//! device.run(|| unsafe { kernels::sys::twice(x.len(), x.as_mut_ptr()) })?;
+//! ```
 //!
 //! This crate is internal to offload and has no stable interface. Use `offload-build`.
 

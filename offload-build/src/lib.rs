@@ -1,14 +1,31 @@
-//! Compiles C and C++ with OpenMP target regions from a Cargo build script.
+//! Compiles kernels for NVIDIA GPUs, AMD GPUs and the CPU from a Cargo build script. They are C or
+//! C++ with OpenMP target regions, or Rust with `offload-kernel`.
 //!
 //! ```no_run
 //! // In `main` of build.rs:
 //! offload_build::Build::new().file("kernels/vector.c").compile("vector");
 //! ```
 //!
+//! ```c
+//! // kernels/vector.c
+//! #include <offload.h>
+//! #include <stddef.h>
+//!
+//! OFFLOAD_SAFE void vector_add(OFFLOAD_INFER size_t n, const float *a, const float *b, float *c) {
+//! #pragma omp target teams distribute parallel for map(to : a[0 : n], b[0 : n]) map(from : c[0 : n])
+//!   for (size_t i = 0; i < n; i++)
+//!     c[i] = a[i] + b[i];
+//! }
+//! ```
+//!
 //! The package also needs `offload-runtime` in its `[dependencies]`. Its `include_kernels!("vector")`
-//! brings in the bindings. Nothing else is needed, here or in any crate that depends on this one.
+//! brings in a safe `vector_add(&device, &a, &b, &mut c)`, which checks the lengths that the `map`
+//! clauses give. A crate that depends on the package needs nothing.
 //!
 //! Each setting of [`Build`] can be given in `Cargo.toml` instead; see [`from_manifest`].
+//!
+//! The machine needs Linux and LLVM, which `cargo offload setup`, from `offload-cli`, installs.
+//! NVIDIA code has run only on an emulator, and AMD code not at all.
 
 mod builder;
 mod compile;

@@ -1,6 +1,17 @@
-//! The code of `cargo offload`, which this repository's `xtask` shares.
+//! `cargo offload`, the tool for projects that use `offload-build` and `offload-runtime`.
 //!
-//! This library is internal to offload and has no stable interface. Use the program.
+//! ```sh
+//! cargo offload setup --cuda            # installs LLVM and NVIDIA's tools
+//! cargo offload doctor                  # runs a kernel on each device
+//! cargo offload new hello && cd hello   # a project that runs at once
+//! cargo offload sanitize -- cargo run   # finds what would go wrong on a GPU
+//! cargo offload bundle --archive        # packs it for a machine without LLVM
+//! ```
+//!
+//! `cargo offload --help` lists the other commands.
+//!
+//! This library is the program's code, which the repository's `xtask` shares. It is internal to
+//! offload and has no stable interface. Use the program.
 
 pub mod bundle;
 mod doctor;

@@ -1,6 +1,12 @@
 //! Lists a machine's GPUs and says which code fits them. Build scripts use it for `native`, and
 //! programs to choose images.
 //!
+//! ```
+//! // NVIDIA code runs on later cards of its own generation only.
+//! assert!(offload_gpu::fit("sm_80", "sm_89").is_some());
+//! assert!(offload_gpu::fit("sm_80", "sm_90").is_none());
+//! ```
+//!
 //! This crate is internal to offload and has no stable interface. Use `offload-runtime`.
 
 mod driver;

@@ -1,6 +1,12 @@
 //! Reads and writes the file formats of LLVM's offloading. It works on bytes alone, and checks
 //! every offset in them.
 //!
+//! ```
+//! use offload_image::{Kind, identify};
+//!
+//! assert_eq!(identify(b"!<arch>\n"), Kind::Archive { is_thin: false });
+//! ```
+//!
 //! This crate is internal to offload and has no stable interface. Use `offload-build`.
 
 #![forbid(unsafe_code)]

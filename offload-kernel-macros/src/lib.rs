@@ -1,7 +1,16 @@
 //! The `#[kernel]` attribute. This crate is internal to offload: use `offload-kernel`.
 //!
-//! Cargo compiles it again for each kind of device in each library, so it has no dependencies. It
-//! reads only a function's signature, and passes the types in that on as they are.
+//! ```text
+//! #[offload_kernel::kernel]
+//! pub fn saxpy(a: f32, #[each] x: &f32, #[each] y: &mut f32) {
+//!     *y += a * x;
+//! }
+//! ```
+//!
+//! The attribute keeps that function, and adds an entry that runs a block of its iterations.
+//!
+//! Cargo compiles this crate again for each kind of device in each library, so it has no
+//! dependencies. It reads only a function's signature, and passes the types in that on as they are.
 
 mod entry;
 mod kernel;

@@ -17,6 +17,9 @@
 //! saxpy(2.0, &3.0, &mut y);
 //! assert_eq!(y, 7.0);
 //! ```
+//!
+//! To build for a GPU, run `cargo offload setup --rust`, from `offload-cli`, with `--cuda` or
+//! `--amd`. NVIDIA code has run only on an emulator, and AMD code not at all.
 
 #![no_std]
 

@@ -1,18 +1,35 @@
-//! Runs OpenMP target regions from Rust, on a GPU or the host-offload device.
+//! Runs kernels from Rust, on a GPU or on the CPU.
 //!
-//! `offload-build` compiles the regions in a build script. [`include_kernels!`] brings in their
-//! bindings, and a [`Device`] says where they run.
+//! `offload-build` compiles the kernels in a build script, and [`include_kernels!`] brings in a safe
+//! function for each. A [`Device`] says where it runs. It takes slices, or a [`DeviceBuffer`] that
+//! stays on the device between calls:
+//!
+//! ```ignore
+//! mod kernels {
+//!     offload_runtime::include_kernels!("vector");
+//! }
+//!
+//! let device = offload_runtime::Device::best()?;
+//! let mut sums = device.zeroed::<f32>(3)?;
+//! kernels::vector_add(&device, &[1.0, 2.0, 3.0], &[4.0, 5.0, 6.0], &mut sums)?;
+//! assert_eq!(sums.to_vec()?, [5.0, 7.0, 9.0]);
+//! ```
+//!
+//! `offload-build` shows the C of `vector_add`. Devices and their memory also work without kernels:
 //!
 //! ```
-//! use offload_runtime::Device;
-//!
-//! let device = Device::best()?;
-//! println!("running on {device}");
+//! let device = offload_runtime::Device::best()?;
+//! let buffer = device.upload(&[1, 2, 3])?;
+//! println!("{:?} is on {device}", buffer.to_vec()?);
 //! # Ok::<(), offload_runtime::Error>(())
 //! ```
 //!
-//! The features `ndarray`, `num-complex` and `half` add `AsInput` and `AsOutput`, through which
-//! wrappers take those crates' types.
+//! [`Device::spawn`] runs work in the background, and [`Device::time`] measures it. The features
+//! `ndarray`, `num-complex` and `half` add `AsInput` and `AsOutput`, through which kernels take those
+//! crates' types.
+//!
+//! The machine needs Linux and LLVM, which `cargo offload setup`, from `offload-cli`, installs.
+//! NVIDIA code has run only on an emulator, and AMD code not at all.
 
 mod call;
 mod choice;

@@ -1,5 +1,13 @@
 //! Finds and verifies LLVM, CUDA and ROCm, and knows what each can do.
 //!
+//! ```
+//! use offload_toolchain::{Arch, Backend};
+//!
+//! let arch: Arch = "sm_90".parse().unwrap();
+//! assert_eq!(arch.backend(), Backend::Nvidia);
+//! assert_eq!(arch.compute_capability(), Some(90));
+//! ```
+//!
 //! This crate is internal to offload and has no stable interface. Use `offload-build`.
 
 pub mod advice;
