@@ -72,7 +72,13 @@ impl Bench {
         for file in 0..80 {
             project.write(&format!("kernels/{file}.c"), source(file, 0));
         }
-        let body = r#"if let Ok(count) = case.parse() { Build::new().files((0..count).map(|file: u32| format!("kernels/{file}.c"))).compile("k") }"#;
+        let body = r#"if let Ok(count) = case.parse() {
+            let mut build = Build::new();
+            if let Ok(level) = std::env::var("ONLY_LEVEL") {
+                build.cpu_levels([level]);
+            }
+            build.files((0..count).map(|file: u32| format!("kernels/{file}.c"))).compile("k")
+        }"#;
         let script = Script::new(&project, body);
         Self {
             project,
@@ -113,6 +119,13 @@ impl Bench {
         script
     }
 
+    /// For `cpu` alone, in one version, as the driver builds it.
+    fn one_version(&self, files: usize) -> Command {
+        let mut script = self.offload(files, "cpu");
+        script.env("ONLY_LEVEL", "x86-64");
+        script
+    }
+
     /// The driver's eight compiles and its link, as a file for ninja.
     fn ninja(&self, archs: &str, jobs: usize) -> Command {
         let lto = if archs == "cpu" { "" } else { "-foffload-lto" };
@@ -144,28 +157,40 @@ pub(crate) fn run() {
     let bench = Bench::new();
     let cold = |files, archs| timed(bench.clean().offload(files, archs));
     let parallel = format!("driver under ninja -j{}", bench.jobs);
-    for (what, archs, rounds) in [
-        ("8 files, cold", "cpu", ROUNDS),
-        ("8 files, cold, 3 GPUs (driver with LTO)", THREE_GPUS, 3),
-    ] {
+    let one_version = || timed(bench.clean().one_version(8));
+    let builds: [(_, _, _, &dyn Fn() -> Duration); 3] = [
+        ("8 files, cold, one version", "cpu", ROUNDS, &one_version),
+        ("8 files, cold, default versions", "cpu", ROUNDS, &|| {
+            cold(8, "cpu")
+        }),
+        (
+            "8 files, cold, 3 GPUs (driver with LTO)",
+            THREE_GPUS,
+            3,
+            &|| cold(8, THREE_GPUS),
+        ),
+    ];
+    for (what, archs, rounds, ours) in builds {
         for (peer, jobs) in [("serial driver", 1), (&parallel, bench.jobs)] {
-            compare(
-                what,
-                peer,
-                rounds,
-                || cold(8, archs),
-                || timed(bench.clean().ninja(archs, jobs)),
-            );
+            compare(what, peer, rounds, ours, || {
+                timed(bench.clean().ninja(archs, jobs))
+            });
         }
     }
-    bench.clean();
-    compare(
-        "8 files, one edited",
-        "driver's compile and link",
-        ROUNDS,
-        || timed(bench.edit().offload(8, "cpu")),
-        || timed(bench.ninja("cpu", 1)),
-    );
+    let edits: [(_, &dyn Fn() -> Command); 2] = [
+        ("one version", &|| bench.edit().one_version(8)),
+        ("default versions", &|| bench.edit().offload(8, "cpu")),
+    ];
+    for (what, ours) in edits {
+        bench.clean();
+        compare(
+            &format!("8 files, one edited, {what}"),
+            "driver's compile and link",
+            3 * ROUNDS,
+            || timed(ours()),
+            || timed(bench.ninja("cpu", 1)),
+        );
+    }
     compare(
         "8 files, one touched",
         "our cold build",
@@ -173,6 +198,12 @@ pub(crate) fn run() {
         || timed(bench.touch().offload(8, "cpu")),
         || cold(8, "cpu"),
     );
+}
+
+/// How a build grows with its input.
+pub(crate) fn large() {
+    let bench = Bench::new();
+    let cold = |files, archs| timed(bench.clean().offload(files, archs));
     compare(
         "80 files, cold",
         "our 8 files",

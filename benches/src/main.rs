@@ -17,6 +17,7 @@ use std::process::ExitCode;
 /// Each group builds what it needs as a user's project, with the harness of the tests.
 const GROUPS: &[(&str, fn())] = &[
     ("builds", builds::run),
+    ("large-builds", builds::large),
     ("first-build", builds::first_build),
     ("code-quality", code_quality::run),
     ("calls", calls::run),

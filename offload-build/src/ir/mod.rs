@@ -15,6 +15,7 @@ pub(crate) mod lines;
 pub(crate) mod loop_variables;
 pub(crate) mod math_calls;
 pub(crate) mod names;
+pub(crate) mod one_team;
 pub(crate) mod reduction_lines;
 pub(crate) mod reflect;
 pub(crate) mod rust_panics;
@@ -53,6 +54,11 @@ fn places(text: &str, needle: &str) -> impl Iterator<Item = usize> {
         from = place + needle.len();
         Some(place)
     })
+}
+
+/// Where the line starts that holds `place`.
+fn start_of_line(text: &str, place: usize) -> usize {
+    text[..place].rfind('\n').map_or(0, |end| end + 1)
 }
 
 /// The line that goes on from `start`.

@@ -1,6 +1,8 @@
 //! Makes one module serve several processors, with the same results on each.
 
-use super::{calls, contains, lines_starting, places, replace_lines, rest_of_line, syntax};
+use super::{
+    calls, contains, lines_starting, places, replace_lines, rest_of_line, start_of_line, syntax,
+};
 use std::collections::HashSet;
 
 /// How a loop that may reorder its sums is vectorised. The loop's own hints come later, and win.
@@ -28,8 +30,8 @@ pub(crate) fn is_ever_without(ir: &str, feature: &str) -> bool {
 
 /// A processor that can fuse a multiplication with an addition would round once instead of twice.
 pub(crate) fn split_multiply_adds(ir: String) -> String {
-    let start_of_line = |place: usize| ir[..place].rfind('\n').map_or(0, |end| end + 1);
-    let mut starts = Vec::from_iter(places(&ir, ".fmuladd.").map(start_of_line));
+    let mut starts =
+        Vec::from_iter(places(&ir, ".fmuladd.").map(|place| start_of_line(&ir, place)));
     starts.dedup();
     replace_lines(&ir, starts, split_call).unwrap_or(ir)
 }
@@ -69,9 +71,9 @@ fn split_call(line: &str, unique: usize) -> Option<String> {
 
 /// `omp simd` lets a loop add its floats in any order, which would follow the width of the vectors.
 pub(crate) fn fix_order_of_sums(ir: String) -> String {
-    let node = |place: usize| ir[..place].rsplit('\n').next();
+    let node = |place: usize| &ir[start_of_line(&ir, place)..place];
     let forced = places(&ir, r#" = !{!"llvm.loop.vectorize.enable", i1 true}"#);
-    let Some(forced) = forced.filter_map(node).next() else {
+    let Some(forced) = forced.map(node).next() else {
         return ir;
     };
     let mut loops = HashSet::new();

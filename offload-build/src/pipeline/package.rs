@@ -1,6 +1,6 @@
 //! Embeds the images in the host object, gives its symbols names of their own, and archives it.
 
-use super::backend::GPU_ONLY;
+use super::backend::{ANCHOR, GPU_ONLY};
 use super::imports::host_calls;
 use super::registration::{DESCRIPTOR, IMAGES_END, TRAMPOLINE_SECTION};
 use super::rust;
@@ -183,6 +183,10 @@ impl Package {
             ("offload.library", &self.name),
             ("offload.llvm", &version),
         ];
+        // Imported machine code has none, nor has checked code.
+        let exports = elf::dynamic_symbols(image).unwrap_or_default();
+        let has_anchor = exports.iter().any(|symbol| symbol.name == ANCHOR);
+        strings.extend(has_anchor.then_some(("offload.anchor", ANCHOR)));
         strings.extend(of.level.map(|level| ("offload.cpu-level", level)));
         strings.extend(
             summary

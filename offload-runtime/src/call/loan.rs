@@ -56,6 +56,7 @@ pub(super) struct Loan {
     /// The start and size of the memory that such a copy goes back to.
     original: Option<(*mut u8, usize)>,
     is_on_host: bool,
+    is_in_place: bool,
 }
 
 impl Request<'_> {
@@ -117,6 +118,7 @@ impl Request<'_> {
             territory: loan.isolated.as_ref().map_or(own, Isolated::territory),
             is_resident: !loan.is_on_host || self.is_mapped_address(),
             on_device: loan.on_device,
+            stays_mapped: !loan.is_on_host || loan.is_in_place,
             mirror: loan.mirror.clone(),
         };
         Ok((loan, Some(extent)))
@@ -180,9 +182,9 @@ impl Request<'_> {
             loan.on_device = Some(first.wrapping_sub(unmapped));
         } else if in_place && is_harmless {
             loan.on_device = Some(range.start.addr());
-            // SAFETY: the address is claimed, and this device's memory is the host's.
-            loan.association =
-                Some(unsafe { Association::new(device, claim.address, range.start, range.bytes)? });
+            loan.is_in_place = true;
+            // SAFETY: the slice is borrowed, and this device's memory is the host's.
+            unsafe { claim.lend_in_place(device, range.start) };
         } else {
             let mirror = Arc::new(Mirror::new(device, range, first, claim.address)?);
             loan.view = Some((self.name, mirror.device_range(), self.element_size));

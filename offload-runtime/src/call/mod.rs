@@ -159,6 +159,7 @@ impl<'a> Call<'a> {
             territory: own,
             is_resident: false,
             on_device: None,
+            stays_mapped: false,
             mirror: None,
         });
         if is_writable {

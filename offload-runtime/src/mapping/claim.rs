@@ -1,9 +1,10 @@
 //! The host ranges that are in use on each device, across all threads.
 
 use super::{Mirror, extents, links};
-use crate::memory::raw::Pages;
+use crate::memory::raw::{Association, Pages};
 use crate::{Device, Result};
 use offload_sys::loader::{self, MapEvent, MapObserver, Problem, Section};
+use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
@@ -41,6 +42,13 @@ struct Entry {
     key: Key,
     end: usize,
     mirror: Option<Arc<Mirror>>,
+    in_place: Option<InPlace>,
+}
+
+/// Host memory that `cpu` works on. Most launches never reach the runtime, so that is told only when one does.
+enum InPlace {
+    Untold(Device, usize),
+    Told { _association: Association },
 }
 
 /// Sorted by key. No two ranges of one device overlap. They are few, so a tree would be slower.
@@ -72,6 +80,9 @@ fn claims() -> MutexGuard<'static, Claims> {
 /// How many claims have a mirror. While none has, a launch takes no lock.
 static MIRRORS: AtomicUsize = AtomicUsize::new(0);
 
+/// How many are [`InPlace::Untold`]. While none is, a construct takes no lock.
+static UNTOLD: AtomicUsize = AtomicUsize::new(0);
+
 /// Addresses for a host range that no other call on the device uses.
 pub(crate) struct Claim {
     key: Key,
@@ -89,6 +100,7 @@ impl Claim {
             key: (id, start.addr()),
             end: start.addr() + range.bytes,
             mirror: None,
+            in_place: None,
         };
         let mut all = claims();
         if all
@@ -127,13 +139,30 @@ impl Claim {
         all.0[position].mirror = Some(mirror);
         MIRRORS.fetch_add(1, Ordering::Relaxed);
     }
+
+    /// From now on, clauses find this range present at `target`.
+    ///
+    /// # Safety
+    ///
+    /// `target` has as many bytes on `device` for as long as the claim lives.
+    pub(crate) unsafe fn lend_in_place(&self, device: &Device, target: *mut u8) {
+        let mut all = claims();
+        let position = all.position(self.key);
+        let untold = InPlace::Untold(device.clone(), target.expose_provenance());
+        all.0[position].in_place = Some(untold);
+        UNTOLD.fetch_add(1, Ordering::Relaxed);
+    }
 }
 
 impl Drop for Claim {
     fn drop(&mut self) {
         let mut all = claims();
         let position = all.position(self.key);
-        let entry = all.0.remove(position);
+        let mut entry = all.0.remove(position);
+        // A mapping ends before another call can claim its addresses.
+        if let Some(InPlace::Untold(..)) = entry.in_place.take() {
+            UNTOLD.fetch_sub(1, Ordering::Relaxed);
+        }
         drop(all);
         if entry.mirror.is_some() {
             MIRRORS.fetch_sub(1, Ordering::Relaxed);
@@ -152,11 +181,32 @@ pub(crate) fn observe_constructs() {
         amends: links::amend,
         admits: extents::admits,
         is_resident: extents::is_resident,
+        translates: extents::translate,
+        completes,
         wants,
         observe,
         vouches,
         updates,
     });
+}
+
+/// Any of a device's ranges may be behind a pointer that the runtime is about to attach.
+fn completes(device: usize) -> Result<(), Problem> {
+    if UNTOLD.load(Ordering::Relaxed) == 0 {
+        return Ok(());
+    }
+    for entry in claims().0.iter_mut().filter(|it| it.key.0 == device) {
+        if let Some(InPlace::Untold(device, target)) = &entry.in_place {
+            let host = ptr::without_provenance(entry.key.1);
+            let target = ptr::with_exposed_provenance_mut(*target);
+            // SAFETY: the addresses are claimed, and `lend_in_place` was promised the rest.
+            let told = unsafe { Association::new(device, host, target, entry.end - entry.key.1) };
+            let _association = told.map_err(|error| error.to_problem())?;
+            entry.in_place = Some(InPlace::Told { _association });
+            UNTOLD.fetch_sub(1, Ordering::Relaxed);
+        }
+    }
+    Ok(())
 }
 
 /// A wrapper's arguments are always present. So is an empty section of one, which the runtime
@@ -169,7 +219,7 @@ fn vouches(device: usize, section: &Section) -> bool {
             .is_some_and(|last| begin <= last.end)
     };
     let ends_a_mapping = || {
-        let last = std::ptr::without_provenance(begin.wrapping_sub(1));
+        let last = ptr::without_provenance(begin.wrapping_sub(1));
         // SAFETY: the runtime only looks the address up, on a device that a construct is using.
         loader::runtime().is_ok_and(|runtime| unsafe {
             runtime.api().omp_target_is_present(last, device as i32) != 0

@@ -30,6 +30,8 @@ pub(crate) struct Extent {
     pub(crate) is_resident: bool,
     /// What `address` is on the device, if it has room there.
     pub(crate) on_device: Option<usize>,
+    /// Whether the wrapper keeps all of it mapped there, so that no clause copies anything.
+    pub(crate) stays_mapped: bool,
     pub(crate) mirror: Option<Arc<Mirror>>,
 }
 
@@ -248,6 +250,15 @@ pub(super) fn admits(construct: Construct, sections: &[Section]) -> bool {
 pub(super) fn is_resident(construct: Construct, section: &Section) -> bool {
     ask(construct, &|calls| {
         owners(calls, construct, section).any(|(_, extent)| extent.is_resident)
+    })
+}
+
+pub(super) fn translate(construct: Construct, section: &Section) -> Option<usize> {
+    ask(construct, &|calls| {
+        let mut arguments = arguments(calls, construct).map(|(_, extent)| extent);
+        let extent = arguments.find(|it| it.stays_mapped && it.allowed.contains(&section.begin))?;
+        let offset = section.base.wrapping_sub(extent.address);
+        (extent.holds(section)).then_some(extent.on_device?.wrapping_add(offset))
     })
 }
 

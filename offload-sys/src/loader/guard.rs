@@ -7,7 +7,8 @@ use super::observer::{Admitted, MapEvent, Purpose};
 use super::refusal::{self, refuse};
 use super::sanitizer::Watch;
 use super::sanitizer::interface::Event;
-use super::{Library, Problem, Runtime, Slot, cuda, environment, runtime, stopwatch};
+use super::{Library, Problem, Runtime, Slot, cuda, direct, environment, runtime, stopwatch};
+use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 
@@ -135,6 +136,17 @@ pub(super) unsafe extern "C" fn launch(
             refusal::stop();
             return Ok(LAUNCHED);
         };
+        let is_simple = runtime.slots[id] == Slot::Cpu && !admitted.is_observed();
+        let (device, kernel) = ((runtime, id), (library, region.addr()));
+        let direct = (is_simple && (*args).version == direct::KNOWN_ARGUMENTS)
+            .then(|| {
+                direct::Launch::new(device, kernel, admitted.list(), |it| admitted.translate(it))
+            })
+            .flatten();
+        if direct.is_none() {
+            admitted.complete_mappings()?;
+        }
+        let direct = Cell::new(direct);
         let tell = |event| admitted.tell(event);
         let entered = tell(MapEvent::Enter);
         let is_checked = watch
@@ -160,6 +172,10 @@ pub(super) unsafe extern "C" fn launch(
         };
         use_list(admitted.list());
         let go = || {
+            if let Some(direct) = direct.take() {
+                direct.run();
+                return Ok(LAUNCHED);
+            }
             super::profiler::announce_launch(library, region);
             runtime.on_devices(&[id], |_| {
                 let launch = runtime.internals.launch;
@@ -233,6 +249,7 @@ pub(super) unsafe extern "C" fn data<const VERB: u8, const IS_NOWAIT: bool>(
             refusal::stop();
             return Ok(());
         };
+        admitted.complete_mappings()?;
         let tell = |event| admitted.tell(event);
         // The bases stay the compiler's, which reads what `use_device_ptr` leaves in them.
         let MapList {

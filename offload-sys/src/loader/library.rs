@@ -1,7 +1,7 @@
 //! The descriptor that `offload-build` puts in each library.
 
 use offload_image::binary::OffloadBinary;
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
@@ -107,17 +107,51 @@ impl Library {
         entries
     }
 
-    /// Those variables, and the kernels, whose size is 0.
-    fn plain_entries(&self) -> Vec<(*const c_void, usize, *const c_char)> {
+    pub(super) fn kernel_name(&self, region: usize) -> Option<&'static CStr> {
+        let mut entries = self.plain_entries().into_iter();
+        let (.., name) = entries.find(|(address, ..)| address.addr() == region)?;
+        // SAFETY: an entry's name is a constant C string.
+        Some(unsafe { CStr::from_ptr(name) })
+    }
+
+    /// The table for the runtime to have, and the one for a GPU's image. If the `cpu` image has an
+    /// anchor, the first ends with an entry that maps this descriptor to it, and the second with a blank.
+    pub(super) fn tables(&self) -> [Range<*const u8>; 2] {
+        let binaries = self.binaries();
+        let anchor = binaries.iter().find_map(|it| it.get("offload.anchor"));
+        let Some(name) = anchor.and_then(|name| CString::new(name).ok()) else {
+            return [self.entries(), self.entries()];
+        };
+        let (words, (length, [host, _])) = self.words();
+        let mut entry = vec![0; length];
+        // From LLVM 20 on, the second word has the version and the kind, which are both 1.
+        entry[1] = 0x1_0001;
+        let (address, name) = (std::ptr::from_ref(self), name.into_raw());
+        let fields = [address.expose_provenance(), name.expose_provenance(), 8];
+        entry[host..host + 3].copy_from_slice(&fields);
+        [entry, vec![0; length]].map(|last| {
+            let Range { start, end } = [words, &last].concat().leak().as_ptr_range();
+            start.cast()..end.cast()
+        })
+    }
+
+    /// The table of entries, with the length of one, and where its address and its flags are.
+    fn words(&self) -> (&'static [usize], (usize, [usize; 2])) {
         let Range { start, end } = self.entries();
         let count = (end.addr() - start.addr()) / size_of::<usize>();
         // SAFETY: the table is constant, aligned, and made of words.
         let words = unsafe { std::slice::from_raw_parts(start.cast::<usize>(), count) };
         // From LLVM 20 on an entry starts with a word of 0, where it had an address.
-        let (length, [host, flags]) = match words.first() {
+        let layout = match words.first() {
             Some(0) => (7, [2, 1]),
             _ => (4, [0, 3]),
         };
+        (words, layout)
+    }
+
+    /// Those variables, and the kernels, whose size is 0.
+    fn plain_entries(&self) -> Vec<(*const c_void, usize, *const c_char)> {
+        let (words, (length, [host, flags])) = self.words();
         let variable = |entry: &[usize]| {
             let flags = if flags < host {
                 entry[flags] >> 32

@@ -102,8 +102,20 @@ pub(super) struct MapList {
 
 impl MapList {
     pub(super) fn sections(self) -> Vec<Section> {
+        (0..self.count as usize).map(|i| self.section(i)).collect()
+    }
+
+    /// The word itself, of an item that is passed by value.
+    pub(super) fn base(self, i: usize) -> usize {
+        assert!(i < self.count as usize);
+        // SAFETY: the array has `count` items.
+        unsafe { *self.bases.add(i) }
+    }
+
+    pub(super) fn section(self, i: usize) -> Section {
+        assert!(i < self.count as usize);
         // SAFETY: each array has `count` items.
-        let section = |i| unsafe {
+        unsafe {
             let (base, begin) = (*self.bases.add(i), *self.begins.add(i));
             Section {
                 name: if self.names.is_null() {
@@ -113,8 +125,7 @@ impl MapList {
                 },
                 ..Section::new(base, begin, *self.sizes.add(i), *self.types.add(i))
             }
-        };
-        (0..self.count as usize).map(section).collect()
+        }
     }
 
     pub(super) fn types(self) -> Vec<i64> {

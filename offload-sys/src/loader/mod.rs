@@ -6,6 +6,7 @@ mod amendment;
 mod cpu_level;
 mod cuda;
 mod devices;
+mod direct;
 mod environ;
 mod environment;
 mod exiting;

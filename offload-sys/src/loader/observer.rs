@@ -41,6 +41,10 @@ pub struct MapObserver {
     pub admits: fn(Construct, &[Section]) -> bool,
     /// Whether a section is of device memory, whose host address must not be followed.
     pub is_resident: fn(Construct, &Section) -> bool,
+    /// The device's address for a section's base, if that mapping lasts for the whole call.
+    pub translates: fn(Construct, &Section) -> Option<usize>,
+    /// Makes the mappings on a device that it has put off. The runtime is about to need them.
+    pub completes: fn(usize) -> Result<(), Problem>,
     /// Whether a construct is of interest. If so, it runs without `nowait`.
     pub wants: fn(usize, &[Section]) -> bool,
     /// Called for each construct of interest. An error is a copy of its own that has failed.
@@ -60,7 +64,7 @@ pub fn set_map_observer(observer: MapObserver) {
 
 /// A construct that may run, and what is left of its map list for the runtime.
 pub(super) struct Admitted {
-    device: usize,
+    construct: Construct,
     list: MapList,
     /// What `list` borrows from, if it is not the compiler's.
     amended: Option<Amended>,
@@ -100,7 +104,7 @@ impl Admitted {
             sections = list.sections();
         }
         let mut admitted = Self {
-            device,
+            construct,
             list,
             amended,
             sections: None,
@@ -140,7 +144,7 @@ impl Admitted {
         mut sections: Vec<Section>,
         purpose: Purpose,
     ) -> bool {
-        let (list, device) = (self.list, self.device);
+        let (list, device) = (self.list, construct.device);
         let mut mapped = Vec::new();
         for (index, section) in sections.iter_mut().enumerate() {
             let mut parts = None;
@@ -193,16 +197,33 @@ impl Admitted {
         }
     }
 
+    /// See [`MapObserver::translates`].
+    pub(super) fn translate(&self, section: &Section) -> Option<usize> {
+        (OBSERVER.get()?.translates)(self.construct, section)
+    }
+
+    /// Before the runtime gets the list.
+    pub(super) fn complete_mappings(&self) -> Result<(), Problem> {
+        (OBSERVER.get()).map_or(Ok(()), |it| (it.completes)(self.construct.device))
+    }
+
     /// Whether the construct must have ended when the loader returns.
     pub(super) fn must_wait(&self) -> bool {
         let is_changed = self.amended.is_some() || self.types.is_some() || self.mappers.is_some();
-        self.is_watched || self.sections.is_some() || is_changed
+        self.is_observed() || is_changed
+    }
+
+    /// Whether the sanitizer or a mirror follows what the runtime does.
+    pub(super) fn is_observed(&self) -> bool {
+        self.is_watched || self.sections.is_some()
     }
 
     /// Tells the observer of an event, if it wants to know.
     pub(super) fn tell(&self, event: MapEvent) -> Result<(), Problem> {
         let told = match (OBSERVER.get(), &self.sections) {
-            (Some(observer), Some(sections)) => (observer.observe)(event, self.device, sections),
+            (Some(observer), Some(sections)) => {
+                (observer.observe)(event, self.construct.device, sections)
+            }
             _ => Ok(()),
         };
         match &self.amended {

@@ -104,7 +104,8 @@ impl Runtime {
             images.dedup_by_key(|image| image.arch);
         }
         // A stand-in has as many entries as the library, all zero, which the runtime passes over.
-        let size = library.entries().end.addr() - library.entries().start.addr();
+        let [entries, for_gpus] = library.tables();
+        let size = entries.end.addr() - entries.start.addr();
         let blank = vec![
             0u64;
             if borrowed.is_empty() {
@@ -116,7 +117,14 @@ impl Runtime {
         .leak()
         .as_ptr()
         .cast::<u8>();
-        let real = (real.into_iter()).map(|image| (outbox::connect(image), library.entries()));
+        let real = real.into_iter().map(|image| {
+            let own = if image.arch == "cpu" {
+                &entries
+            } else {
+                &for_gpus
+            };
+            (outbox::connect(image), own.clone())
+        });
         let borrowed = borrowed
             .into_iter()
             .map(|image| (image, blank..blank.wrapping_add(size)));
@@ -144,7 +152,7 @@ impl Runtime {
             images.push(for_first);
         }
         let raw = |(image, entries)| RawImage::new(image, entries);
-        self.register(images.into_iter().map(raw).collect(), library.entries());
+        self.register(images.into_iter().map(raw).collect(), entries);
         library.set_registered(served.into_iter());
     }
 

@@ -15,6 +15,7 @@ mod rust;
 mod sanitized;
 mod support;
 
+pub(super) use cpu::ANCHOR;
 pub(super) use faults::{ASSEMBLY, LONG_DOUBLE, VARIABLE_ARRAY};
 pub(super) use gpu_only::GPU_ONLY;
 

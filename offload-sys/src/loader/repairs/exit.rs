@@ -30,7 +30,7 @@ pub(super) fn install(libomp: &Linkage) {
 extern "C" fn finish() {
     let destructors = DESTRUCTORS.get().map_or(&[][..], Vec::as_slice);
     // An OMPT tool writes its results when libomp ends. The exiting thread is no user any more.
-    if ended_threads::users() == 0 && has_tool(destructors[0] as _) {
+    if ended_threads::users() == 0 && has_tool() {
         return destructors.iter().for_each(|destructor| destructor());
     }
     // SAFETY: neither has preconditions.
@@ -42,9 +42,10 @@ extern "C" fn finish() {
 }
 
 /// Whether a tool was named, or is in the program. libomp defines the tools' function too.
-fn has_tool(in_libomp: *const c_void) -> bool {
-    // SAFETY: the address is only compared.
-    let start = unsafe { libc::dlsym(libc::RTLD_DEFAULT, c"ompt_start_tool".as_ptr()) };
+pub(in crate::loader) fn has_tool() -> bool {
+    // SAFETY: the addresses are only compared.
+    let [start, in_libomp] = [c"ompt_start_tool", c"__kmpc_fork_call"]
+        .map(|name| unsafe { libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr()) });
     std::env::var_os("OMP_TOOL_LIBRARIES").is_some()
         || Linkage::of(start).is_some_and(|tool| !tool.has(in_libomp))
 }

@@ -12,6 +12,7 @@ mod linkage;
 mod missing_ompt;
 
 pub(super) use disassociation::holding_deletions;
+pub(super) use exit::has_tool;
 pub(super) use image_files::remove_at_exit as remove_image_files_at_exit;
 pub(super) use missing_ompt::tell as tell_tool;
 

@@ -120,6 +120,8 @@ impl Link {
         let names = String::from_iter(
             entries
                 .iter()
+                .map(String::as_str)
+                .chain([super::ANCHOR])
                 .map(|name| format!("  global: \"{name}\";\n")),
         );
         job.write(&script, format!("{{\n{names}  local: *;\n}};\n"))?;

@@ -1,14 +1,16 @@
 //! The host-offload device, whose image is a shared library.
 
 mod link;
-mod versions;
+mod prepare;
+
+pub(in crate::pipeline) use prepare::ANCHOR;
 
 use super::{Backend, Device, gpu_only, sanitized};
 use crate::engine::{File, Invocation, Plan};
 use crate::pipeline::passes::When;
 use crate::pipeline::{export, host, rust};
-use crate::resolve::Flags;
 use crate::resolve::cpu_versions::CpuVersion;
+use crate::resolve::{Flags, Library};
 use offload_toolchain::{Arch, Llvm, Tool};
 
 pub(super) struct Cpu;
@@ -87,8 +89,8 @@ fn plan_one_module(plan: &mut Plan, device: &Device<'_>) -> Compilation {
     let linked = device.plan_link(plan);
     let ir = passes.plan(plan, &linked, When::Early);
     export::plan_share(plan, device, &ir);
-    let ir = versions::plan_shared_ir(plan, device, &ir);
-    let plain = versions::clang_flags(library, library.cpu_versions.plain);
+    let ir = prepare::plan(plan, device, &ir);
+    let plain = version_flags(library, library.cpu_versions.plain);
     let clang = host::code_generator(library, flags).args(plain);
     let files = [&ir, &host::optimised(&linked)];
     let (ir, clang) = host::plan_optimisation(plan, &passes, files, (clang, flags));
@@ -110,11 +112,20 @@ fn plan_each_module(plan: &mut Plan, device: &Device<'_>) -> Vec<Compilation> {
         let own = (module.flags).map(|set| library.flags(set, Some(device.arch.backend())));
         Compilation {
             task: format!("generate code for {} for cpu", module.origin),
-            ir: versions::plan_shared_ir(plan, device, &module.file),
+            ir: prepare::plan(plan, device, &module.file),
             clang: host::code_generator(library, own.unwrap_or(device.flags())),
             object: module.file.with_ending("o"),
         }
     }))
+}
+
+fn version_flags(library: &Library<'_>, version: CpuVersion) -> Vec<String> {
+    let cpu_flag = library.context.llvm.host.cpu_flag;
+    let level = version
+        .level
+        .map(|level| format!("{cpu_flag}{}", level.name));
+    let vector_math = (version.has_vector_math).then(|| "-fveclib=libmvec".to_owned());
+    Vec::from_iter(level.into_iter().chain(vector_math))
 }
 
 impl Compilation {
@@ -128,11 +139,7 @@ impl Compilation {
             Some(level) => self.object.with_ending(&format!("{}.o", level.name)),
             None => self.object.clone(),
         };
-        self.plan(
-            plan,
-            &versions::clang_flags(device.library, version),
-            &object,
-        );
+        self.plan(plan, &version_flags(device.library, version), &object);
         object
     }
 }

@@ -1,51 +1,40 @@
-//! What differs between the versions of the `cpu` image, and what must not.
+//! The last edits of the IR for `cpu`, which the user's early passes do not see.
 
 use crate::engine::{File, Input, Job, Output, Plan, value};
-use crate::ir::versions;
+use crate::ir::{one_team, versions};
 use crate::pipeline::backend::Device;
-use crate::resolve::Library;
-use crate::resolve::cpu_versions::CpuVersion;
 use offload_toolchain::{Diagnostic, Result};
 
-pub(super) fn clang_flags(library: &Library<'_>, version: CpuVersion) -> Vec<String> {
-    let cpu_flag = library.context.llvm.host.cpu_flag;
-    let level = version
-        .level
-        .map(|level| format!("{cpu_flag}{}", level.name));
-    let vector_math = (version.has_vector_math).then(|| "-fveclib=libmvec".to_owned());
-    Vec::from_iter(level.into_iter().chain(vector_math))
-}
+/// A variable of each image. By its address on a device, the loader finds that device's copy.
+pub(in crate::pipeline) const ANCHOR: &str = "offload_anchor";
 
 /// Returns `ir` as every version compiles it.
-pub(super) fn plan_shared_ir(plan: &mut Plan, device: &Device<'_>, ir: &File) -> File {
-    let (library, shared) = (device.library, ir.with_ending("versions.ll"));
+pub(super) fn plan(plan: &mut Plan, device: &Device<'_>, ir: &File) -> File {
+    let (library, prepared) = (device.library, ir.with_ending("prepared.ll"));
     let has_vector_math = library.cpu_versions.all().any(|it| it.has_vector_math);
     let levels = library.context.llvm.host.levels;
-    let share = Share {
+    let prepare = Prepare {
         base: library.cpu_versions.base,
         vectors: (levels.filter(|_| has_vector_math)).map(|levels| levels.wide_vectors),
         ir: ir.input(),
-        shared: shared.output(),
+        prepared: prepared.output(),
     };
-    if share.base.is_none() && share.vectors.is_none() {
-        return ir.clone();
-    }
-    (device.step(plan, "make the versions of")).call(share, Share::run);
-    shared
+    (device.step(plan, "prepare")).call(prepare, Prepare::run);
+    prepared
 }
 
 value! {
-    struct Share {
+    struct Prepare {
         /// The processor that the IR names, if there are several versions.
         base: Option<&'static str>,
         /// What a function needs to call libmvec, if any may.
         vectors: Option<&'static str>,
         ir: Input,
-        shared: Output,
+        prepared: Output,
     }
 }
 
-impl Share {
+impl Prepare {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         let mut ir = job.read_text(&self.ir)?;
         // LLVM would pass it vectors in the wrong registers.
@@ -62,6 +51,10 @@ impl Share {
                 ir = versions::fix_order_of_sums(ir);
             }
         }
-        job.write(&self.shared, ir)
+        let ir = one_team::skip_leagues(ir);
+        job.write(
+            &self.prepared,
+            ir + &format!("\n@{ANCHOR} = weak protected global i64 0\n"),
+        )
     }
 }
