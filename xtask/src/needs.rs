@@ -27,6 +27,8 @@ const TEST_PACKAGES: &[&str] = &[
     "valgrind",
     // Breakpoints in kernels.
     "gdb",
+    // Processors without AVX2.
+    "qemu-user",
     // AMD's math, as Debian has it.
     "rocm-device-libs",
     // The runtime that writes coverage counts.

@@ -1,0 +1,37 @@
+//! Prints the route that each kind of launch takes.
+
+use offload_runtime::{Device, Result};
+
+mod kernels {
+    offload_runtime::include_kernels!("k");
+}
+
+fn main() -> Result<()> {
+    let device = &Device::best()?;
+    // The runtime loads a device's image at its first launch.
+    assert_eq!([kernels::count(device)?, kernels::count(device)?], [1, 2]);
+    if !device.is_gpu() {
+        let other = &Device::all()?[1];
+        let counts = [other, other, device].map(|it| kernels::count(it).unwrap());
+        assert_eq!(counts, [1, 2, 3]);
+    }
+    assert_eq!(kernels::many_arguments(device)?, 6975.0);
+
+    let (x, mut y) = ([1, 2, 3, 4, 5], [9; 5]);
+    let route = |y: &[i32], second| {
+        assert_eq!(y[1..], [second, 6, 8, 10]);
+        y[0]
+    };
+    kernels::twice(device, &x, &mut y)?;
+    let on_slices = route(&y, 4);
+    let mut buffer = device.zeroed(8)?;
+    kernels::twice(device, &device.upload(&x)?, &mut buffer.slice_mut(3..))?;
+    let on_buffers = route(&buffer.to_vec()?[3..], 4);
+    kernels::twice_and_more(device, &x, &mut y)?;
+    let mixed = route(&y, 5);
+    let digits = kernels::variables(device, &x)?;
+    assert_eq!(digits / 10, 1647);
+    kernels::twice_in_teams(device, &x, &mut y)?;
+    println!("{:?}", [on_slices, on_buffers, mixed, digits % 10, route(&y, 4)]);
+    Ok(())
+}
