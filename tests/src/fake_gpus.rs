@@ -87,6 +87,16 @@ impl FakeGpus {
             .collect()
     }
 
+    /// How many PTX instructions the threads have executed in the kernels whose names hold `part`.
+    #[track_caller]
+    pub fn instructions(&self, part: &str) -> u64 {
+        let mut runs = self.events("ran");
+        runs.retain(|event| event.contains(part));
+        assert!(!runs.is_empty(), "{part} has not run: {}", self.log());
+        let count = |event: &String| event.rsplit_once("instructions=")?.1.parse::<u64>().ok();
+        runs.iter().map(|event| count(event).unwrap()).sum()
+    }
+
     /// All events in order, one on each line.
     pub fn log(&self) -> String {
         fs::read_to_string(&self.log).unwrap()

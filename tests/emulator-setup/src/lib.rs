@@ -73,6 +73,8 @@ pub fn cuda_dir() -> Result<PathBuf> {
         &dir.join("real/llvm-objcopy"),
         &llvm.program("llvm-objcopy"),
     )?;
+    // Clang's driver takes no folder for a toolkit unless it has headers.
+    install(&dir.join("include/cuda.h"), b"#define CUDA_VERSION 12030\n")?;
     // Builds notice a new assembler by the date of its file, so the script must change with it.
     let script = format!("{}# ptxas {}\n", include_str!("ptxas.sh"), real.version);
     install(&dir.join("bin/ptxas"), script.as_bytes())?;

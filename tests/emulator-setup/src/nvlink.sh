@@ -11,5 +11,5 @@ done
 for argument; do
   case $argument in *.cubin) sed -n '/^\/\/ For the emulator$/,$p' "$argument" ;; esac
 done >"$cubin.ptx"
-"$real/llvm-objcopy" --add-section ".emulator.ptx=$cubin.ptx" "$cubin"
+"$real/llvm-objcopy" --add-section ".emulator.ptx=$cubin.ptx" --add-section ".emulator.original=$cubin" "$cubin"
 rm "$cubin.ptx"

@@ -13,5 +13,6 @@ if [ -n "$ptx" ] && [ -n "$cubin" ] && [ -n "$is_linked_later" ]; then
   # nvlink rejects a cubin that objcopy has rewritten, and overlooks what follows one.
   { printf '\n// For the emulator\n'; cat "$ptx"; } >>"$cubin"
 elif [ -n "$ptx" ] && [ -n "$cubin" ]; then
-  "$real/llvm-objcopy" --add-section ".emulator.ptx=$ptx" "$cubin"
+  # objcopy renumbers the symbols that registers are listed by, so the cubin also keeps its old self.
+  "$real/llvm-objcopy" --add-section ".emulator.ptx=$ptx" --add-section ".emulator.original=$cubin" "$cubin"
 fi

@@ -85,6 +85,8 @@ pub(crate) struct Step {
     pub(crate) operation: Operation,
     pub(crate) target: Register,
     pub(crate) sources: [Source; 3],
+    /// Whether it is the first step of a PTX instruction. Only those are counted.
+    pub(crate) starts_instruction: bool,
 }
 
 /// What a step does with its sources, `a`, `b` and `c`.

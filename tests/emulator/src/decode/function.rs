@@ -151,7 +151,11 @@ impl<'a> Builder<'a, '_> {
                 }
                 Statement::Instruction(instruction) => {
                     self.provenance.span = instruction.span.clone();
+                    let first = self.next_step();
                     instruction::decode(instruction, self);
+                    if let Some(step) = self.program.steps.get_mut(first) {
+                        step.starts_instruction = true;
+                    }
                 }
             }
         }
@@ -226,6 +230,7 @@ impl<'a> Builder<'a, '_> {
             operation,
             target,
             sources: std::array::from_fn(|i| sources.get(i).copied().unwrap_or_default()),
+            starts_instruction: false,
         });
     }
 

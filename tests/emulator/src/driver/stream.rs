@@ -223,8 +223,10 @@ impl Driver {
             let mut stdout = std::io::stdout().lock();
             let _ = stdout.write_all(&output).and_then(|()| stdout.flush());
         }
-        result?;
-        self.log(format_args!("ran device={gpu} kernel={}", launch.name()));
+        let (instructions, kernel) = (result?, launch.name());
+        self.log(format_args!(
+            "ran device={gpu} kernel={kernel} instructions={instructions}"
+        ));
         Ok(())
     }
 }

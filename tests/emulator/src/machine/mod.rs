@@ -55,6 +55,7 @@ struct Grid<'a> {
     launch: &'a Launch,
     hardware: Hardware<'a>,
     clock: u64,
+    instructions: u64,
     watchdog: Watchdog,
 }
 
@@ -71,12 +72,15 @@ impl Launch {
         &self.program.functions[self.kernel].name
     }
 
+    /// Returns how many PTX instructions the threads executed in all.
+    ///
     /// A fault's message says what happened and where, on several lines.
-    pub(crate) fn run<'a>(&'a self, hardware: Hardware<'a>) -> Checked {
+    pub(crate) fn run<'a>(&'a self, hardware: Hardware<'a>) -> Checked<u64> {
         let mut grid = Grid {
             launch: self,
             hardware,
             clock: 0,
+            instructions: 0,
             watchdog: Watchdog::default(),
         };
         let at_once = (THREADS_PER_MULTIPROCESSOR / self.threads()).min(BLOCKS_PER_MULTIPROCESSOR);
@@ -97,7 +101,7 @@ impl Launch {
                 grid.watchdog.has_progressed = true;
             }
             if residents.is_empty() {
-                return Ok(());
+                return Ok(grid.instructions);
             }
             for block in &mut residents {
                 block.run_round(&mut grid)?;

@@ -206,6 +206,7 @@ impl Thread {
                 budget -= 1;
                 let (here, step) = (next, &steps[next]);
                 next += 1;
+                spaces.grid.instructions += u64::from(step.starts_instruction);
                 (self.last_step, self.frame.next_step) = (here, next);
                 let source = |index: usize| {
                     let source = step.sources[index];

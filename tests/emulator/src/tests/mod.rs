@@ -14,6 +14,16 @@ use std::sync::Arc;
 /// Runs a kernel, and returns what each thread left in `%d`. `%me` is the thread's number in the
 /// grid, and `%a`, `%b`, `%c`, `%p` and `%q` are free to use.
 fn launch(declarations: &str, body: &str, blocks: u32, threads: u32) -> Checked<Vec<u64>> {
+    Ok(launch_and_count(declarations, body, blocks, threads)?.0)
+}
+
+/// Also returns how many instructions were executed.
+fn launch_and_count(
+    declarations: &str,
+    body: &str,
+    blocks: u32,
+    threads: u32,
+) -> Checked<(Vec<u64>, u64)> {
     let ptx = format!(
         ".version 8.0\n.target sm_90\n{declarations}
         .entry test(.param .u64 out) {{
@@ -38,7 +48,7 @@ fn launch(declarations: &str, body: &str, blocks: u32, threads: u32) -> Checked<
         dynamic_shared: 0,
         parameters: out.to_le_bytes().into(),
     };
-    launch.run(Hardware {
+    let instructions = launch.run(Hardware {
         gpu: 0,
         memory: &mut memory,
         rng: &mut Rng::with_seed(1),
@@ -48,7 +58,8 @@ fn launch(declarations: &str, body: &str, blocks: u32, threads: u32) -> Checked<
         output: &mut Vec::new(),
     })?;
     let (words, _) = memory.bytes(0, out, size)?.as_chunks();
-    Ok(words.iter().copied().map(u64::from_le_bytes).collect())
+    let results = words.iter().copied().map(u64::from_le_bytes).collect();
+    Ok((results, instructions))
 }
 
 #[track_caller]

@@ -1,4 +1,4 @@
-use super::{assert_fails, launch};
+use super::{assert_fails, launch, launch_and_count};
 
 /// `expected` gives the low half of `%d` for a thread of one block.
 #[track_caller]
@@ -108,4 +108,17 @@ fn a_long_computation_is_no_spin_but_an_endless_loop_is() {
         702,
         "only spin",
     );
+}
+
+#[test]
+fn each_instruction_counts_once_for_each_thread_that_reaches_it() {
+    let count = |body| launch_and_count("", body, 2, 3).unwrap().1;
+    let (one, threads) = (count("mov.u64 %a, 0"), 2 * 3);
+    // The harness has five of its own.
+    assert_eq!(one, threads * (5 + 1));
+    // These take several steps each, and one is skipped by its guard.
+    let guarded = "setp.eq.u32 %p|%q, %tid.x, 9; @%p mov.u32 %a, %lanemask_lt";
+    assert_eq!(count(guarded), one + threads);
+    let repeated = "mov.u64 %a, 0; again: add.u64 %a, %a, 1; setp.lt.u64 %p, %a, 10; @%p bra again";
+    assert_eq!(count(repeated), one + threads * 30);
 }
