@@ -3,7 +3,7 @@
 //! That runtime multiplies a chunk by the number of teams or threads, in the loop's own type, and
 //! then runs the wrong iterations. A smaller chunk gives the same result.
 
-use super::{contains, places, replace_lines};
+use super::{declare_counters, grid_stride, places, replace_lines};
 
 /// Each function's name without its type, the positions of its chunk and of its last iteration, and
 /// the routine that counts those who share the loop.
@@ -14,18 +14,12 @@ const LOOPS: [(&str, usize, usize, &str); 3] = [
 ];
 
 pub(crate) fn guard(ir: String) -> String {
+    let ir = grid_stride::rewrite(ir);
     let starts = places(&ir, "\n  call void @__kmpc_").map(|place| place + 1);
-    let Some(mut guarded) = replace_lines(&ir, starts, |line, at| guard_call(line, &ir[..at]))
-    else {
-        return ir;
-    };
-    for routine in ["omp_get_num_teams", "omp_get_num_threads"] {
-        let symbol = format!(" @{routine}(");
-        if contains(&guarded, &symbol) && !contains(&ir, &symbol) {
-            guarded += &format!("\ndeclare i32{symbol})\n");
-        }
+    match replace_lines(&ir, starts, |line, at| guard_call(line, &ir[..at])) {
+        Some(guarded) => declare_counters(guarded, &ir),
+        None => ir,
     }
-    guarded
 }
 
 /// `earlier` is all the text before `line`.

@@ -9,6 +9,7 @@ pub(crate) mod constants;
 pub(crate) mod coverage;
 pub(crate) mod facts;
 pub(crate) mod gpu_chunks;
+mod grid_stride;
 pub(crate) mod host_info;
 pub(crate) mod large_locals;
 pub(crate) mod lines;
@@ -24,6 +25,7 @@ pub(crate) mod schedules;
 pub(crate) mod summary;
 pub(crate) mod symbols;
 pub(crate) mod syntax;
+pub(crate) mod thread_state;
 pub(crate) mod trail;
 pub(crate) mod versions;
 
@@ -82,6 +84,21 @@ fn replace_lines(
         }
     }
     (copied > 0).then(|| replaced + &text[copied..])
+}
+
+/// Declares the routines about teams and threads that `edited` calls, and `original` did not.
+fn declare_counters(mut edited: String, original: &str) -> String {
+    for routine in [
+        "omp_get_num_teams",
+        "omp_get_num_threads",
+        "omp_get_team_num",
+    ] {
+        let symbol = format!(" @{routine}(");
+        if contains(&edited, &symbol) && !contains(original, &symbol) {
+            edited += &format!("\ndeclare i32{symbol})\n");
+        }
+    }
+    edited
 }
 
 /// The lines that start with `prefix`.

@@ -3,6 +3,7 @@
 mod examples;
 mod faults;
 mod ordinary;
+mod thread_state;
 
 use offload_tests::{Profile, Project};
 use std::process::Command;

@@ -7,6 +7,7 @@ use offload_tests::FakeGpus;
 fn they_compute_what_the_host_does() {
     let sources = [
         include_str!("kernels/constructs.c"),
+        include_str!("kernels/loops.c"),
         include_str!("kernels/numbers.c"),
     ];
     let lines = sources.iter().flat_map(|source| source.lines());

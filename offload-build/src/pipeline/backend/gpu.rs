@@ -5,7 +5,7 @@ use super::origins::Origins;
 use super::support::Support;
 use super::{Checks, Device, faults, late_passes, rust};
 use crate::engine::{Arg, File, Input, Invocation, Job, Output, Plan, inputs, value};
-use crate::ir::{self, by_value, calls, reflect, symbols};
+use crate::ir::{self, by_value, calls, reflect, symbols, thread_state};
 use crate::pipeline::passes::When;
 use crate::pipeline::{self, export, plugins};
 use crate::resolve::targets::GpuLibraries;
@@ -70,9 +70,13 @@ pub(super) fn plan(
     );
     let pass_runtimes = late_passes::runtimes(device);
     let open_option = dialect.open_option.filter(|_| !pass_runtimes.is_empty());
+    // Imported machine code, a plugin or a late pass could do anything.
+    let is_all_code =
+        device.objects.is_empty() && library.plugins.is_empty() && !device.passes().any(When::Late);
     let link = LinkWhole {
         linker: library.tool(Tool::Link).arg("--suppress-warnings"),
         code: simplified.input(),
+        all_code: is_all_code.then(|| after_passes.input()),
         device_runtime: libraries.device_runtime.input(),
         compute_capability: device.arch.compute_capability(),
         math: inputs(math),
@@ -192,6 +196,8 @@ value! {
     struct LinkWhole {
         linker: Invocation,
         code: Input,
+        /// The text that `code` was made from, if that shows all that can call the runtime.
+        all_code: Option<Input>,
         device_runtime: Input,
         compute_capability: Option<u32>,
         math: Vec<Input>,
@@ -215,12 +221,7 @@ impl LinkWhole {
         let whole = self.link_libraries(job)?;
         // The host finds the entries by name, and the runtime's plugin finds what is protected.
         let (kept, text) = (job.scratch("kept-symbols"), job.read_text(&whole)?);
-        if let Some(answered) = self
-            .compute_capability
-            .and_then(|number| reflect::answer(&text, number))
-        {
-            job.write(&whole, answered)?;
-        }
+        self.inform_runtime(job, &whole, &text)?;
         let protected = symbols::all(&text)
             .into_iter()
             .filter(|symbol| symbol.has("protected"));
@@ -246,6 +247,17 @@ impl LinkWhole {
                 .module(job, &self.optimised, &self.dialect.supplied)?;
         }
         Ok(())
+    }
+
+    /// Tells the libraries in `whole`, whose text is `text`, their GPU and what the code never does.
+    fn inform_runtime(&self, job: &mut Job<'_>, whole: &Output, text: &str) -> Result<()> {
+        let proved = match &self.all_code {
+            Some(code) => thread_state::prove(&job.read_text(code)?),
+            None => Vec::new(),
+        };
+        let answered = (self.compute_capability).and_then(|number| reflect::answer(text, number));
+        let told = thread_state::tell_runtime(answered.as_deref().unwrap_or(text), &proved);
+        (told.or(answered)).map_or(Ok(()), |text| job.write(whole, text))
     }
 
     /// Nested regions make the runtime recursive. The inliner then grows it until the second run of
