@@ -13,6 +13,7 @@ const LOOPS: [(&str, usize, usize, &str); 3] = [
     ("__kmpc_dispatch_init_", 6, 4, "omp_get_num_threads"),
 ];
 
+/// Also gives the loops that have no schedule their [`grid_stride`].
 pub(crate) fn guard(ir: String) -> String {
     let ir = grid_stride::rewrite(ir);
     let starts = places(&ir, "\n  call void @__kmpc_").map(|place| place + 1);
