@@ -3,7 +3,7 @@
 //! That runtime multiplies a chunk by the number of teams or threads, in the loop's own type, and
 //! then runs the wrong iterations. A smaller chunk gives the same result.
 
-use super::{declare_counters, grid_stride, places, replace_lines};
+use super::{declare_counters, places, replace_lines};
 
 /// Each function's name without its type, the positions of its chunk and of its last iteration, and
 /// the routine that counts those who share the loop.
@@ -13,9 +13,7 @@ const LOOPS: [(&str, usize, usize, &str); 3] = [
     ("__kmpc_dispatch_init_", 6, 4, "omp_get_num_threads"),
 ];
 
-/// Also gives the loops that have no schedule their [`grid_stride`].
 pub(crate) fn guard(ir: String) -> String {
-    let ir = grid_stride::rewrite(ir);
     let starts = places(&ir, "\n  call void @__kmpc_").map(|place| place + 1);
     match replace_lines(&ir, starts, |line, at| guard_call(line, &ir[..at])) {
         Some(guarded) => declare_counters(guarded, &ir),

@@ -13,7 +13,7 @@ const OPEN: &str = "  call void @__kmpc_parallel_";
 const SHARE: &str = "  call void @__kmpc_for_static_init_";
 
 /// `ir` must be as clang has written it. A loop of any other form stays as it is.
-pub(super) fn rewrite(ir: String) -> String {
+pub(crate) fn rewrite(ir: String) -> String {
     if !contains(&ir, DISTRIBUTE) {
         return ir;
     }

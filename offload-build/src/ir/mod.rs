@@ -9,7 +9,7 @@ pub(crate) mod constants;
 pub(crate) mod coverage;
 pub(crate) mod facts;
 pub(crate) mod gpu_chunks;
-mod grid_stride;
+pub(crate) mod grid_stride;
 pub(crate) mod host_info;
 pub(crate) mod large_locals;
 pub(crate) mod lines;

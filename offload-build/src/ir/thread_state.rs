@@ -3,7 +3,7 @@
 //! Without them, a GPU's runtime must expect each thread to have its own copy of OpenMP's settings,
 //! and looks for that copy whenever it reads one.
 
-use super::{lines_starting, places, replace_lines, rest_of_line, symbols, syntax};
+use super::{lines_starting, places, replace_lines, rest_of_line, start_of_line, symbols, syntax};
 use std::collections::{HashMap, HashSet};
 
 const NO_NESTING: &str = "__omp_rtl_assume_no_nested_parallelism";
@@ -109,7 +109,7 @@ fn uses(ir: &str) -> Uses<'_> {
         let Some(symbol) = syntax::first_symbol(rest_of_line(ir, place)) else {
             continue;
         };
-        let start = ir[..place].rfind('\n').map_or(0, |end| end + 1);
+        let start = start_of_line(ir, place);
         let (name, line) = (&symbol[1..], rest_of_line(ir, start));
         if line.starts_with("define ") {
             function = syntax::first_symbol(line).map(|symbol| &symbol[1..]);

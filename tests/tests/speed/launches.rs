@@ -5,9 +5,10 @@ use offload_tests::{FakeGpus, LLVMS, Project, run};
 #[test]
 fn take_the_short_route_unless_something_needs_the_long_one() {
     let project = Project::new("launches");
+    // Only an optimised library works on slices in place.
     project
         .copy("tests/tests/speed/launches-project", "src")
-        .build_script(r#"Build::new().file("src/kernels.c").compile("k");"#);
+        .build_script(r#"Build::new().file("src/kernels.c").opt_level(1).compile("k");"#);
     let with_gpu = project.emulated().env("OFFLOAD_ARCH", "sm_90,cpu");
     let newest = project.llvm(LLVMS[1]).env("OFFLOAD_ARCH", "cpu");
     for project in [&with_gpu, &newest] {

@@ -12,8 +12,8 @@ use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, input
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
 use crate::ir::{
-    catchers, clause_values, coverage, gpu_chunks, host_info, large_locals, loop_variables,
-    reduction_lines, schedules, symbols,
+    catchers, clause_values, coverage, gpu_chunks, grid_stride, host_info, large_locals,
+    loop_variables, reduction_lines, schedules, symbols,
 };
 use crate::resolve::{
     FlagSet, Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target,
@@ -478,7 +478,9 @@ impl CompileForDevice {
         job.write(
             &self.ir,
             if self.is_gpu {
-                reduction_lines::fill(gpu_chunks::guard(schedules::drop_simd(ir)))
+                reduction_lines::fill(gpu_chunks::guard(grid_stride::rewrite(
+                    schedules::drop_simd(ir),
+                )))
             } else {
                 for_libomp(ir)
             },
