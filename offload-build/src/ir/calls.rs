@@ -25,6 +25,18 @@ pub(super) fn names_in(text: &str) -> impl Iterator<Item = String> {
     })
 }
 
+/// The code of a GPU's parallel loop, from the operand that names it. With debug information, that
+/// function only calls the one that has the code.
+pub(super) fn region_body<'a>(operand: &str, bodies: &HashMap<String, &'a str>) -> Option<&'a str> {
+    let name = names_in(operand).next()?;
+    let body = bodies.get(&name)?;
+    if contains(body, "@__kmpc_") {
+        return Some(body);
+    }
+    let inner = names_in(body).find(|it| *it != name && it.contains("_outlined_debug__"))?;
+    bodies.get(&inner).copied()
+}
+
 /// If a GPU's parallel region can open another, the functions other than kernels that open one.
 pub(crate) fn nesting_functions(ir: &str) -> Vec<String> {
     const OPEN: &str = "call void @__kmpc_parallel_";

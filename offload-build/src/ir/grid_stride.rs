@@ -5,12 +5,12 @@
 //! loop has one. Here each team opens one region, in which its threads run the same iterations.
 
 use super::syntax::{self, offset};
-use super::{calls, contains, declare_counters, places, replace_lines, rest_of_line};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use super::{calls, contains, declare_counters, places, rest_of_line, with_edits};
+use std::collections::{HashMap, HashSet};
 
-const DISTRIBUTE: &str = "  call void @__kmpc_distribute_static_init_";
-const OPEN: &str = "  call void @__kmpc_parallel_";
-const SHARE: &str = "  call void @__kmpc_for_static_init_";
+pub(super) const DISTRIBUTE: &str = "  call void @__kmpc_distribute_static_init_";
+pub(super) const OPEN: &str = "  call void @__kmpc_parallel_";
+pub(super) const SHARE: &str = "  call void @__kmpc_for_static_init_";
 
 /// `ir` must be as clang has written it. A loop of any other form stays as it is.
 pub(crate) fn rewrite(ir: String) -> String {
@@ -19,9 +19,7 @@ pub(crate) fn rewrite(ir: String) -> String {
     }
     let bodies = calls::bodies(&ir);
     let loops = bodies.values().filter_map(|body| Loop::read(body, &bodies));
-    let edits = loops.flat_map(|it| it.edits());
-    let edits = BTreeMap::from_iter(edits.map(|(line, new)| (offset(line, &ir), new)));
-    match replace_lines(&ir, edits.keys().copied(), |_, at| edits.get(&at).cloned()) {
+    match with_edits(&ir, loops.flat_map(|it| it.edits())) {
         Some(rewritten) => declare_counters(rewritten, &ir),
         None => ir,
     }
@@ -77,7 +75,7 @@ impl<'a> Loop<'a> {
         let [_, _, "i32 1", "i32 -1", _, region, ..] = syntax::call(open)?.1[..] else {
             return None;
         };
-        let region = region_body(region, bodies)?;
+        let region = calls::region_body(region, bodies)?;
         let threads = Start::read(region, SHARE)?;
         let is_default = contains(body, "@__kmpc_get_hardware_num_threads_in_block(")
             && (teams.schedule, threads.schedule) == ("i32 91", "i32 33")
@@ -169,17 +167,6 @@ impl<'a> Loop<'a> {
         let widen = if ty == "i32" { "bitcast" } else { "zext" };
         format!("  {name}.int = call i32 @{routine}()\n  {name} = {widen} i32 {name}.int to {ty}")
     }
-}
-
-/// With debug information, a region's function only calls the one that has its code.
-fn region_body<'a>(operand: &str, bodies: &HashMap<String, &'a str>) -> Option<&'a str> {
-    let name = calls::names_in(operand).next()?;
-    let body = bodies.get(&name)?;
-    if contains(body, SHARE) {
-        return Some(body);
-    }
-    let inner = calls::names_in(body).find(|it| *it != name && it.contains("_outlined_debug__"))?;
-    bodies.get(&inner).copied()
 }
 
 /// Clang ends each loop with a jump to an earlier label.

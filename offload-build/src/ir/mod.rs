@@ -12,6 +12,7 @@ pub(crate) mod gpu_chunks;
 pub(crate) mod grid_stride;
 pub(crate) mod host_info;
 pub(crate) mod large_locals;
+pub(crate) mod last_iteration;
 pub(crate) mod lines;
 pub(crate) mod loop_variables;
 pub(crate) mod math_calls;
@@ -28,6 +29,8 @@ pub(crate) mod syntax;
 pub(crate) mod thread_state;
 pub(crate) mod trail;
 pub(crate) mod versions;
+
+use std::collections::BTreeMap;
 
 /// The place of `needle` in `haystack`. Build scripts run unoptimised, where libc's search is a
 /// hundred times quicker than the standard library's.
@@ -86,9 +89,20 @@ fn replace_lines(
     (copied > 0).then(|| replaced + &text[copied..])
 }
 
+/// The same for pairs of a line, which is a piece of `text`, and what replaces it.
+fn with_edits<'a>(
+    text: &'a str,
+    edits: impl IntoIterator<Item = (&'a str, String)>,
+) -> Option<String> {
+    let placed = |(line, new)| (syntax::offset(line, text), new);
+    let edits = BTreeMap::from_iter(edits.into_iter().map(placed));
+    replace_lines(text, edits.keys().copied(), |_, at| edits.get(&at).cloned())
+}
+
 /// Declares the routines about teams and threads that `edited` calls, and `original` did not.
 fn declare_counters(mut edited: String, original: &str) -> String {
     for routine in [
+        "__kmpc_get_hardware_thread_id_in_block",
         "omp_get_num_teams",
         "omp_get_num_threads",
         "omp_get_team_num",

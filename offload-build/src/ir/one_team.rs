@@ -3,8 +3,7 @@
 //! That is its choice unless a clause or a setting asks for more, and starting a league costs as much
 //! as the parallel region in it. Without one, `distribute` is a plain loop.
 
-use super::{contains, find, places, replace_lines, rest_of_line, start_of_line, syntax};
-use std::collections::BTreeMap;
+use super::{contains, find, places, rest_of_line, start_of_line, syntax, with_edits};
 
 const FORK: &str = "call void (ptr, i32, ptr, ...) @__kmpc_fork_teams(";
 const LOOP_CALL: &str = "\n  call void @__kmpc_for_static_";
@@ -33,7 +32,7 @@ const QUESTIONS: [&str; 5] = [
 ];
 
 pub(crate) fn skip_leagues(ir: String) -> String {
-    let (mut lines, mut added) = (BTreeMap::new(), String::new());
+    let (mut lines, mut added) = (Vec::new(), String::new());
     for place in places(&ir, FORK) {
         let (line, starter) = (rest_of_line(&ir, place), format!("@offload.teams.{place}"));
         let arguments = syntax::operands(&line[FORK.len()..]);
@@ -44,14 +43,10 @@ pub(crate) fn skip_leagues(ir: String) -> String {
             continue;
         };
         lines.extend(loops);
-        lines.insert(
-            place,
-            format!("call void {starter}({}", &line[FORK.len()..]),
-        );
+        lines.push((line, format!("call void {starter}({}", &line[FORK.len()..])));
         added += &define_starter(&starter, &arguments);
     }
-    let Some(mut ir) = replace_lines(&ir, lines.keys().copied(), |_, at| lines.get(&at).cloned())
-    else {
+    let Some(mut ir) = with_edits(&ir, lines) else {
         return ir;
     };
     let declarations = QUESTIONS.map(|name| (name, "")).into_iter();
@@ -67,21 +62,18 @@ pub(crate) fn skip_leagues(ir: String) -> String {
     ir + &added
 }
 
-/// The place and the text of the function `name`.
-fn definition<'a>(ir: &'a str, name: &str) -> Option<(usize, &'a str)> {
+/// The text of the function `name`.
+fn definition<'a>(ir: &'a str, name: &str) -> Option<&'a str> {
     let head = format!(" {name}(");
     let mut starts = places(ir, &head).map(|place| start_of_line(ir, place));
     let start = starts.find(|start| ir[*start..].starts_with("define internal "))?;
-    Some((
-        start,
-        &ir[start..start + find(ir[start..].as_bytes(), "\n}")?],
-    ))
+    Some(&ir[start..start + find(ir[start..].as_bytes(), "\n}")?])
 }
 
-/// New lines for the starts and ends of a team's `distribute` loops, by their places. `None` stands for a
+/// The lines that start and end a team's `distribute` loops, and new ones. `None` stands for a
 /// team that needs its league.
-fn distributed_loops(ir: &str, team: &str) -> Option<Vec<(usize, String)>> {
-    let (start, body) = definition(ir, team)?;
+fn distributed_loops<'a>(ir: &'a str, team: &str) -> Option<Vec<(&'a str, String)>> {
+    let body = definition(ir, team)?;
     let mut loops = Vec::new();
     for place in places(body, " call ").chain(places(body, " invoke ")) {
         let line = rest_of_line(body, start_of_line(body, place));
@@ -108,7 +100,7 @@ fn distributed_loops(ir: &str, team: &str) -> Option<Vec<(usize, String)>> {
             _ => "start_whole_loop.i64",
         };
         let name = format!("%offload.team.{place}");
-        loops.push((start + place, format!(
+        loops.push((line, format!(
             "  {name}.is_alone = icmp eq ptr {mark}, null\n  {name} = select i1 {name}.is_alone, ptr @offload.{stand_in}, ptr @{callee}\n  call void {name}({arguments}"
         )));
     }

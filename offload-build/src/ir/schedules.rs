@@ -5,7 +5,7 @@ use super::{places, replace_lines};
 const CHUNKED: u32 = 33;
 const SIMD_CHUNKED: u32 = 45;
 /// The bits of a schedule that say `monotonic` or `nonmonotonic`.
-const MODIFIERS: u32 = 3 << 29;
+pub(super) const MODIFIERS: u32 = 3 << 29;
 
 /// Every runtime gives a thread one large chunk for `schedule(simd: static, n)`. That is wrong unless
 /// `n` is a power of two, and clang's code for a chunk of 1 runs only its first iteration.

@@ -3,6 +3,7 @@
 mod advice;
 mod constants;
 pub(super) mod eigen;
+mod repairs;
 mod templates;
 
 use super::bindings::Reader;
@@ -11,10 +12,7 @@ use super::{Module, Parts, backend, bindings, driver};
 use crate::engine::{Arg, File, Input, Invocation, Job, Memo, Output, Plan, inputs, value};
 use crate::ir::names::{self, Renaming};
 use crate::ir::summary::Summary;
-use crate::ir::{
-    catchers, clause_values, coverage, gpu_chunks, grid_stride, host_info, large_locals,
-    loop_variables, reduction_lines, schedules, symbols,
-};
+use crate::ir::{catchers, coverage, host_info, loop_variables, symbols};
 use crate::resolve::{
     FlagSet, Goal, INCLUDE_DIR, Language, Library, OUT_DIR_ALIAS, Source, Target,
 };
@@ -393,12 +391,6 @@ impl FrontEnd {
     }
 }
 
-/// Keeps code that runs on the processor from what would end the program.
-fn for_libomp(ir: String) -> String {
-    let ir = clause_values::guard(schedules::drop_simd(ir));
-    large_locals::move_to_heap(schedules::keep_chunk_of_one(ir))
-}
-
 impl CompileForHost {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         let (ir, files, regions) = self.front_end.run_for_host(job)?;
@@ -414,7 +406,7 @@ impl CompileForHost {
         };
         job.store(&self.summary, &summary)?;
         job.store_words(&self.files_read, &files)?;
-        let mut ir = for_libomp(ir);
+        let mut ir = repairs::for_libomp(ir);
         if summary.compiled.has_catchers {
             ir = catchers::add(ir, &summary.compiled.reaches);
         }
@@ -478,11 +470,9 @@ impl CompileForDevice {
         job.write(
             &self.ir,
             if self.is_gpu {
-                reduction_lines::fill(gpu_chunks::guard(grid_stride::rewrite(
-                    schedules::drop_simd(ir),
-                )))
+                repairs::for_gpu(ir)
             } else {
-                for_libomp(ir)
+                repairs::for_libomp(ir)
             },
         )
     }

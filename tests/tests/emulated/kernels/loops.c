@@ -1,6 +1,7 @@
-// Loops with no schedule, which offload turns into one stride over the grid. Each returns 0 if right.
+// Loops that offload turns into one stride over the grid, or mends. Each returns 0 if right.
 #include "named.h"
 #include <omp.h>
+#include <stdio.h>
 
 #define PRAGMA(text) _Pragma(#text)
 
@@ -29,12 +30,29 @@ NAMED(runs_each_iteration_once) {
   return wrong;
 }
 
+#define LAST(type, construct)                                                                      \
+  {                                                                                                \
+    int last = -1, pair[2] = {-1, -1};                                                             \
+    PRAGMA(omp target construct lastprivate(last, pair) map(last, pair))                           \
+    for (type i = 0; i < n; i++)                                                                   \
+      last = i, pair[0] = 1, pair[1] = 2 * i;                                                      \
+    if (last != n - 1 || pair[0] != 1 || pair[1] != 2 * last)                                      \
+      wrong = printf("line %d with %d: %d\n", __LINE__, n, last);                                  \
+  }
+
 NAMED(keeps_the_last_iteration_s_value) {
-  int last = 0;
-#pragma omp target teams distribute parallel for num_teams(3) thread_limit(1) lastprivate(last) map(last)
-  for (int i = 0; i < 101; i++)
-    last = i;
-  return last != 100;
+  int wrong = 0, sizes[] = {1, 5, 32, 129, 385, 700};
+  for (int size = 0; size < 6; size++) {
+    int n = sizes[size];
+    LAST(int, teams distribute parallel for)
+    LAST(unsigned, teams distribute parallel for num_teams(3) thread_limit(96))
+    LAST(long, teams distribute parallel for num_teams(7) schedule(static, 7))
+    LAST(int, teams distribute parallel for num_teams(2) dist_schedule(static, 50) schedule(dynamic))
+    LAST(int, teams distribute parallel for simd num_teams(3) schedule(static))
+    LAST(int, teams distribute num_teams(7) dist_schedule(static, 3))
+    LAST(int, parallel for num_threads(96) schedule(static, 1))
+  }
+  return wrong;
 }
 
 // A thread keeps its private copy from one iteration to the next only inside one parallel region.
