@@ -62,6 +62,7 @@ struct Bench {
     project: Project,
     script: Script,
     jobs: usize,
+    jobserver: jobserver::Client,
     version: Cell<usize>,
 }
 
@@ -80,10 +81,12 @@ impl Bench {
             build.files((0..count).map(|file: u32| format!("kernels/{file}.c"))).compile("k")
         }"#;
         let script = Script::new(&project, body);
+        let jobs = std::thread::available_parallelism().unwrap().get();
         Self {
             project,
             script,
-            jobs: std::thread::available_parallelism().unwrap().get(),
+            jobs,
+            jobserver: jobserver::Client::new(jobs - 1).unwrap(),
             version: Cell::new(0),
         }
     }
@@ -116,6 +119,8 @@ impl Bench {
         script
             .env("OFFLOAD_ARCH", archs)
             .env("NUM_JOBS", self.jobs.to_string());
+        // As under Cargo, the script has one job by running, and the jobserver has the others.
+        self.jobserver.configure(&mut script);
         script
     }
 

@@ -23,6 +23,7 @@ pub(crate) mod reflect;
 pub(crate) mod rust_panics;
 pub(crate) mod sanitize;
 pub(crate) mod schedules;
+pub(crate) mod spare_regions;
 pub(crate) mod summary;
 pub(crate) mod symbols;
 pub(crate) mod syntax;

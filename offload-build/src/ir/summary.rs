@@ -1,7 +1,7 @@
 //! What later steps need to know of one source's host side. It changes far less often than the IR.
 
 use super::names::KERNEL_PREFIX;
-use super::{places, symbols};
+use super::{places, spare_regions, symbols};
 use offload_bindings::Compiled;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeSet;
@@ -28,6 +28,8 @@ pub(crate) struct Summary {
     /// What a source's bindings are made with.
     pub(crate) compiled: Compiled,
     pub(crate) requires_shared_memory: bool,
+    /// Whether it may make the host the default device.
+    pub(crate) chooses_device: bool,
 }
 
 impl Summary {
@@ -58,6 +60,7 @@ impl Summary {
                     .cxx_uncalled
                     .extend((is_cxx && !is_used()).then(name));
             }
+            summary.chooses_device |= symbol.name == spare_regions::CHOOSER;
             summary.has_void_main |= symbol.name == "main" && symbol.has("void");
         }
         summary

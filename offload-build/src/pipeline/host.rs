@@ -3,7 +3,8 @@
 use super::passes::{Passes, When};
 use super::{Module, plugins};
 use crate::engine::{Arg, File, Invocation, Plan};
-use crate::ir::sanitize;
+use crate::ir::summary::Summary;
+use crate::ir::{sanitize, spare_regions};
 use crate::resolve::{Flags, Language, Library};
 use offload_toolchain::Tool;
 
@@ -13,7 +14,20 @@ pub(super) struct HostModule {
     pub(super) summary: File,
 }
 
-pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) -> File {
+/// Whether the host's copies of regions may stay unoptimised. Another program may run an export's.
+pub(super) fn spares_regions(library: &Library<'_>) -> bool {
+    library.link_flags(None).is_optimised()
+        && library.settings.export.is_none()
+        && !library.has_passes(None)
+}
+
+/// `whole` is the summary of the library.
+pub(super) fn plan(
+    plan: &mut Plan,
+    library: &Library<'_>,
+    module: &HostModule,
+    whole: &File,
+) -> File {
     let passes = Passes {
         library,
         arch: None,
@@ -32,6 +46,21 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, module: &HostModule) 
     }
     let flags = library.flags(module.ir.flags.unwrap_or(Language::C.into()), None);
     let (object, optimised) = (ir.with_ending("o"), optimised(&ir));
+    if spares_regions(library) {
+        let spared = ir.with_ending("spared.ll");
+        let step = plan.step(format!("prepare {}", module.ir.origin));
+        step.call(
+            (ir.input(), whole.input(), spared.output()),
+            |(ir, whole, spared), job| {
+                let ir = job.read_text(ir)?;
+                match job.load::<Summary>(whole)?.chooses_device {
+                    true => job.write(spared, ir),
+                    false => job.write(spared, spare_regions::leave_unoptimised(ir)),
+                }
+            },
+        );
+        ir = spared;
+    }
     let (ir, clang) = (
         passes.plan(plan, &ir, When::Early),
         code_generator(library, flags),

@@ -89,7 +89,7 @@ pub(crate) fn plan(library: &Library<'_>) -> Plan {
     for module in &parts.host_modules {
         parts
             .host_objects
-            .push(host::plan(&mut plan, library, module));
+            .push(host::plan(&mut plan, library, module, &summary));
     }
     if !parts.device_only.is_empty() {
         let thunks =

@@ -38,6 +38,7 @@ pub(super) fn plan_summary(plan: &mut Plan, library: &Library<'_>, summaries: &[
                     return Err(defined_twice(&symbol, [&first, &one.origin]));
                 }
             }
+            all.chooses_device |= one.chooses_device;
             all.entries.extend(one.entries);
             all.requires_shared_memory |= one.requires_shared_memory;
         }
@@ -85,6 +86,7 @@ value! {
         allowed_findings: Option<String>,
         /// The kernels that must not run on `cpu`, if it has code for that.
         gpu_only: Option<Input>,
+        spares_regions: bool,
         archive: Output,
         system_libraries: Output,
     }
@@ -110,6 +112,7 @@ pub(super) fn plan(
         allowed_findings: sanitizer.map(|sanitizer| sanitizer.allowed.clone()),
         gpu_only: (library.archs().any(|arch| !arch.is_gpu()))
             .then(|| File::built(GPU_ONLY).input()),
+        spares_regions: super::host::spares_regions(library),
         archive: library.archive().output(),
         system_libraries: File::built(SYSTEM_LIBRARIES).output(),
     };
@@ -187,6 +190,8 @@ impl Package {
         let exports = elf::dynamic_symbols(image).unwrap_or_default();
         let has_anchor = exports.iter().any(|symbol| symbol.name == ANCHOR);
         strings.extend(has_anchor.then_some(("offload.anchor", ANCHOR)));
+        let is_spared = self.spares_regions && !summary.chooses_device;
+        strings.extend(is_spared.then_some(("offload.host-regions", "unoptimised")));
         strings.extend(of.level.map(|level| ("offload.cpu-level", level)));
         strings.extend(
             summary

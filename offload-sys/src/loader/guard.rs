@@ -116,6 +116,9 @@ pub(super) unsafe extern "C" fn launch(
     // SAFETY: the compiler passes a `KernelArgsTy` on its stack, and the rest goes on unchanged.
     let status = runtime().and_then(|runtime| unsafe {
         let Some(id) = destination(runtime, device)? else {
+            if device == DEFAULT_DEVICE {
+                library.mention_if_unoptimised();
+            }
             return Ok(RUN_ON_HOST);
         };
         runtime.check(library, id as i64)?;

@@ -1,10 +1,11 @@
 //! The descriptor that `offload-build` puts in each library.
 
+use super::problem::say;
 use offload_image::binary::OffloadBinary;
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::ops::Range;
 use std::sync::atomic::{AtomicPtr, AtomicU64, Ordering};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, Once, PoisonError};
 
 /// One library's device code. `offload-build` writes this layout in IR, so a change to it needs a
 /// new version in the loader's symbol and note.
@@ -77,6 +78,19 @@ impl Library {
 
     pub(super) fn requires_shared_memory(&self) -> bool {
         self.property("offload.requires") == Some("unified_shared_memory")
+    }
+
+    /// Says, once, that the default device has sent one of its regions to code that is slow.
+    pub(super) fn mention_if_unoptimised(&self) {
+        static SAID: Once = Once::new();
+        if !SAID.is_completed() && self.property("offload.host-regions").is_some() {
+            SAID.call_once(|| {
+                say(format_args!(
+                    "the default device is the host, for which the regions of `{}` are not optimised (help: use the `cpu` device, or call `omp_set_default_device` from that library's own code)",
+                    self.name()
+                ));
+            });
+        }
     }
 
     /// The findings that are intended, if its code for `cpu` checks itself.

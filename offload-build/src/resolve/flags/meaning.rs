@@ -44,6 +44,14 @@ pub(in crate::resolve) fn takes_next_argument(flag: &str) -> bool {
     ) || flag.starts_with("-X")
 }
 
+/// A flag that is not listed might ask for anything.
+pub(super) fn only_shapes_the_ir(flag: &str) -> bool {
+    let starts = "-W -w -g -march= -mcpu= -mtune= --target= --sysroot -stdlib= -fopenmp -fPIC \
+        -ffunction-sections -fdata-sections -ffile- -fdebug-default- -fno-math-errno -ffast-math \
+        -ffp-contract= -fvisibility -fno-omit-frame-pointer -fno-exceptions -fno-rtti";
+    starts.split(' ').any(|start| flag.starts_with(start))
+}
+
 pub(super) fn refuse_conflict(flag: &str) -> Result<()> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| flag.starts_with(prefix));
     let help = if flag.contains(['\n', '\r']) {

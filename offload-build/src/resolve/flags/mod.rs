@@ -286,6 +286,12 @@ impl Flags {
         kept
     }
 
+    /// Whether all that they ask for is in the front end's IR, and none adds a pass.
+    pub(crate) fn only_shape_the_ir(&self) -> bool {
+        let flags = self.without_preprocessor();
+        flags.iter().all(|flag| meaning::only_shapes_the_ir(flag))
+    }
+
     /// What follows each `-mllvm`.
     pub(crate) fn llvm_options(&self) -> impl Iterator<Item = &str> {
         self.args

@@ -74,6 +74,8 @@ fn thin_options(device: &Device<'_>, version: CpuVersion) -> (Vec<String>, Vec<S
     };
     let kept_files = 2 * device.modules.len() + 8;
     let own = vec![
+        // Each module was verified as it became bitcode.
+        "--disable-verify".to_owned(),
         format!("--lto-O{level}"),
         format!("--lto-CGO{level}"),
         format!("--thinlto-cache-policy=prune_interval=0s:cache_size_files={kept_files}"),

@@ -15,11 +15,20 @@ use offload_toolchain::{Arch, Llvm, Tool};
 
 pub(super) struct Cpu;
 
+/// What ThinLTO's link expects to have been done, and enough inlining for it to see what is small.
+/// Clang would run most of the link's passes here as well, and takes longer to start than `opt`.
+const BEFORE_THIN_LINK: &str = "-passes=inferattrs,coro-early,\
+    function(lower-expect,simplifycfg,sroa,early-cse),\
+    cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)),\
+    globaldce,canonicalize-aliases,name-anon-globals";
+
 /// IR that only the code generator still has to see.
 struct Compilation {
     task: String,
     ir: File,
     clang: Invocation,
+    /// Whether no flag adds to clang's passes, so that `opt` can stand in.
+    has_plain_flags: bool,
     /// That of the plain version.
     object: File,
 }
@@ -50,9 +59,9 @@ impl Backend for Cpu {
             false => plan_each_module(plan, device),
         };
         if is_thin {
-            // The link generates the code, so this bitcode serves every version.
-            let thin = |it: &Compilation| it.plan(plan, &["-flto=thin".to_owned()], &it.object);
-            compilations.iter().for_each(thin);
+            compilations
+                .iter()
+                .for_each(|it| it.plan_thin(plan, library));
         }
         let arguments = link::plan_arguments(plan, device);
         for version in library.cpu_versions.all() {
@@ -102,6 +111,7 @@ fn plan_one_module(plan: &mut Plan, device: &Device<'_>) -> Compilation {
         task: format!("generate code for {}", passes.origin),
         ir,
         clang,
+        has_plain_flags: false,
         object: linked.with_ending("o"),
     }
 }
@@ -110,10 +120,12 @@ fn plan_each_module(plan: &mut Plan, device: &Device<'_>) -> Vec<Compilation> {
     let library = device.library;
     Vec::from_iter(device.modules.iter().map(|module| {
         let own = (module.flags).map(|set| library.flags(set, Some(device.arch.backend())));
+        let flags = own.unwrap_or(device.flags());
         Compilation {
             task: format!("generate code for {} for cpu", module.origin),
             ir: prepare::plan(plan, device, &module.file),
-            clang: host::code_generator(library, own.unwrap_or(device.flags())),
+            clang: host::code_generator(library, flags),
+            has_plain_flags: flags.only_shape_the_ir(),
             object: module.file.with_ending("o"),
         }
     }))
@@ -132,6 +144,15 @@ impl Compilation {
     fn plan(&self, plan: &mut Plan, flags: &[String], object: &File) {
         let clang = self.clang.clone().args(flags).arg("-c");
         (plan.step(&self.task).arch(Arch::CPU)).run(clang.arg(self.ir.input()).writing(object));
+    }
+
+    /// The link generates the code, so this bitcode serves every version.
+    fn plan_thin(&self, plan: &mut Plan, library: &Library<'_>) {
+        if !self.has_plain_flags {
+            return self.plan(plan, &["-flto=thin".to_owned()], &self.object);
+        }
+        let opt = (library.tool(Tool::Opt)).args([BEFORE_THIN_LINK, "--thinlto-bc"]);
+        (plan.step(&self.task).arch(Arch::CPU)).run(opt.arg(self.ir.input()).writing(&self.object));
     }
 
     fn plan_version(&self, plan: &mut Plan, device: &Device<'_>, version: CpuVersion) -> File {
