@@ -3,14 +3,22 @@
 use super::{Bound, Constructor, Handle, Identifier, Type, View};
 use serde::{Deserialize, Serialize};
 
+/// What a wrapper calls.
+#[derive(Clone, Copy, PartialEq, Deserialize, Serialize)]
+pub(crate) enum Entry {
+    /// The user's function.
+    Own,
+    /// The catcher of exceptions that the build has put around it.
+    Catcher,
+    /// The loop that the build has written for a `#[kernel]`.
+    RustLoop,
+}
+
 #[derive(Deserialize, Serialize)]
 pub(crate) struct Kernel {
     pub place: String,
     pub is_safe: bool,
-    /// Whether the build has put a catcher around it.
-    pub is_caught: bool,
-    /// Whether it is a `#[kernel]`, whose C function the build has written.
-    pub is_rust: bool,
+    pub entry: Entry,
     pub supplied: Vec<Supplied>,
     pub parameters: Vec<Parameter>,
     pub result: Option<Type>,

@@ -11,7 +11,7 @@ use super::records::Class;
 use super::types::Types;
 use super::{escapes, handle, lambdas, layout, limits, pointer, prototypes, view};
 use crate::check::{self, refuse};
-use crate::model::{Bound, Compiled, Kernel, Limit, Names, Parameter, Role, Variable};
+use crate::model::{Bound, Compiled, Entry, Kernel, Limit, Names, Parameter, Role, Variable};
 use offload_toolchain::{Diagnostic, Result};
 
 pub(super) fn is_marked(marks: &Marks) -> bool {
@@ -106,11 +106,13 @@ pub(super) fn read<'u>(
             .map_err(blame(function, function))
     });
     Ok(Kernel {
-        is_rust: false,
         supplied: Vec::new(),
         place: function.place(),
         constructor: constructor.transpose()?,
-        is_caught: compiled.has_catchers && compiled.reach(&function.symbol()).is_some(),
+        entry: match compiled.has_catchers && compiled.reach(&function.symbol()).is_some() {
+            true => Entry::Catcher,
+            false => Entry::Own,
+        },
         is_safe: marks.has("safe", None),
         parameters,
         limits,

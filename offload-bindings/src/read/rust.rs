@@ -1,6 +1,8 @@
 //! Gives Rust's kernels the model of marked functions.
 
-use crate::model::{Bound, Flow, Form, Function, Identifier, Instance, Integer, Interface, Kernel};
+use crate::model::{
+    Bound, Entry, Flow, Form, Function, Identifier, Instance, Integer, Interface, Kernel,
+};
 use crate::model::{Names, Operator, Parameter, Pointer, Role, Section, Signature, Supplied, Type};
 use crate::model::{RustKernel, RustParameter, RustSize, RustType, Share, Use, Variable};
 use offload_toolchain::{Diagnostic, Result};
@@ -226,8 +228,7 @@ fn function(kernel: &RustKernel, place: String) -> Result<Function> {
         kernel: Some(Kernel {
             place,
             is_safe: true,
-            is_caught: false,
-            is_rust: true,
+            entry: Entry::RustLoop,
             supplied: supplied.all.into_iter().map(|it| it.1).collect(),
             parameters,
             result,

@@ -37,7 +37,7 @@ pub(crate) struct Args {
     /// Also install the device libraries for AMD GPUs
     #[arg(long, group = "removable")]
     amd: bool,
-    /// Also install what `rust_crate` needs to build for GPUs
+    /// Also install what Rust kernels and `rust_crate` need to build for GPUs
     #[arg(long)]
     rust: bool,
     /// Install this major version of LLVM, even if another one works

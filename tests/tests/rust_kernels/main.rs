@@ -2,7 +2,7 @@
 
 mod errors;
 
-use offload_tests::{FakeGpus, Profile, Project, root, run};
+use offload_tests::{FakeGpus, LLVMS, Profile, Project, llvm, root, run};
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -53,6 +53,18 @@ fn optimised_kernels_run_everywhere_and_cost_what_c_does() {
     let project = project.env("OFFLOAD_ARCH", "sm_90,gfx90a,cpu");
     let dir = project.library_dir("checked");
     passes_on_both_devices(&project);
+
+    #[cfg(target_arch = "x86_64")]
+    for (image, is_wide) in [("cpu/image", false), ("cpu/x86-64-v3/image", true)] {
+        let mut objdump = Command::new(llvm(LLVMS[0]).program("llvm-objdump"));
+        let code = run(objdump.arg("-d").arg(dir.join(image))).ok().stdout;
+        let has_wide_products = |name: &str| {
+            let mut functions = code.split("\n\n").filter(|it| it.contains("vmulps"));
+            functions.any(|it| it.lines().next().unwrap().contains(name) && it.contains("%ymm"))
+        };
+        let found = ["rust_saxpy", "offload_kernel_saxpy"].map(has_wide_products);
+        assert_eq!(found.contains(&true), is_wide, "{image}");
+    }
 
     let ptx = dir.join("sm_90/device.ptx");
     let mut ptxas = Command::new(FakeGpus::cuda_dir().join("bin/ptxas"));

@@ -1,4 +1,4 @@
-//! Launches on `cpu` that need neither libomptarget nor a league of teams.
+//! Launches on `cpu` that need neither libomptarget nor a league of teams, and regions on the host.
 
 use offload_tests::{FakeGpus, LLVMS, Project, run};
 
@@ -8,7 +8,11 @@ fn take_the_short_route_unless_something_needs_the_long_one() {
     // Only an optimised library works on slices in place.
     project
         .copy("tests/tests/speed/launches-project", "src")
-        .build_script(r#"Build::new().file("src/kernels.c").opt_level(1).compile("k");"#);
+        .build_script(
+            r#"for (name, file) in [("k", "src/kernels.c"), ("chooser", "src/chooser.c")] {
+            Build::new().file(file).opt_level(1).compile(name);
+        }"#,
+        );
     let with_gpu = project.emulated().env("OFFLOAD_ARCH", "sm_90,cpu");
     let newest = project.llvm(LLVMS[1]).env("OFFLOAD_ARCH", "cpu");
     for project in [&with_gpu, &newest] {
@@ -25,6 +29,11 @@ fn take_the_short_route_unless_something_needs_the_long_one() {
                 .envs(variable));
             assert_eq!(outcome.ok().stdout, routes, "{variable:?}");
         }
+
+        let outcome = run(project.program().env("OFFLOAD_DEVICE", "cpu").arg("host")).ok();
+        assert_eq!(outcome.stdout, "[1, 1] [1, 0, 0] 1\n");
+        assert_eq!(outcome.stderr.lines().count(), 1, "{outcome}");
+        outcome.says(&["the regions of `k` are not optimised"]);
     }
     (FakeGpus::h100().compute(&mut with_gpu.program())).says(&["[0, 0, 0, 0, 0]"]);
 }

@@ -4,7 +4,7 @@ use super::signature::Signature;
 use super::{Item, Writer, checks};
 use crate::emit::text::{indent, join};
 use crate::model::{
-    CATCHER, Form, Identifier, Memory, Names, Parameter, Pointer, Role, Supplied, View,
+    CATCHER, Entry, Form, Identifier, Memory, Names, Parameter, Pointer, Role, Supplied, View,
 };
 use std::collections::HashMap;
 
@@ -63,7 +63,7 @@ impl Writer<'_> {
                     inferences += &format!("let {name}: {ty} = __offload::infer({texts}, {slice}.len())?;\n");
                     name.to_string()
                 }
-                Role::Pointer(pointer) if kernel.is_rust => statements.pointer(parameter, pointer) + ".cast()",
+                Role::Pointer(pointer) if kernel.entry == Entry::RustLoop => statements.pointer(parameter, pointer) + ".cast()",
                 Role::Pointer(pointer) => statements.pointer(parameter, pointer),
                 Role::Struct(view) => statements.parameter_struct(parameter, view, &mut names),
                 Role::Handle(_) => {
@@ -86,7 +86,7 @@ impl Writer<'_> {
                 "{} {{ handle: __offload::Handle::made({result}, {function:?})?, elements: ::core::marker::PhantomData }}",
                 self.handles.path(&constructor.handle)
             ),
-            None if kernel.is_caught && kernel.result.is_some() => {
+            None if kernel.entry == Entry::Catcher && kernel.result.is_some() => {
                 format!("__offload::vouched!({result}.assume_init())")
             }
             None => result.to_string(),
@@ -114,7 +114,7 @@ impl Writer<'_> {
     ) -> (String, String) {
         let (function, kernel, mut declared) = (item.function, item.kernel, String::new());
         let callee = match &item.raw {
-            Some(raw) if !kernel.is_caught => format!("sys::{raw}"),
+            Some(raw) if kernel.entry != Entry::Catcher => format!("sys::{raw}"),
             _ => {
                 let mut parameters = Vec::from_iter(
                     function
@@ -128,11 +128,11 @@ impl Writer<'_> {
                     .result
                     .as_ref()
                     .map(|it| item.types.ty(it));
-                if kernel.is_rust {
+                if kernel.entry == Entry::RustLoop {
                     parameters.push("_: &__offload::Launch".to_owned());
                     arguments.push(caught.to_string());
                 }
-                if kernel.is_caught {
+                if kernel.entry == Entry::Catcher {
                     parameters.push("_: *mut __offload::Caught".to_owned());
                     arguments.push(caught.to_string());
                     // After an exception a pointer is null, and a struct is not written.
@@ -142,7 +142,11 @@ impl Writer<'_> {
                 }
                 let (own, catcher) = (
                     names.claim("function"),
-                    if kernel.is_caught { CATCHER } else { "" },
+                    if kernel.entry == Entry::Catcher {
+                        CATCHER
+                    } else {
+                        ""
+                    },
                 );
                 let symbol = format!("{}{catcher}{}", function.symbol, self.options.symbol_suffix);
                 let result = result.map_or(String::new(), |it| format!(" -> {it}"));
@@ -171,10 +175,10 @@ impl Writer<'_> {
         if !declared.is_empty() {
             declared = format!("__offload::foreign! {{\n{}}}\n", indent(&declared));
         }
-        let run = match (kernel.is_caught, kernel.is_rust) {
-            (true, _) => format!("run_catching(|{caught}|"),
-            (_, true) => format!("run_kernel(|{caught}|"),
-            _ => "run(||".to_owned(),
+        let run = match kernel.entry {
+            Entry::Catcher => format!("run_catching(|{caught}|"),
+            Entry::RustLoop => format!("run_kernel(|{caught}|"),
+            Entry::Own => "run(||".to_owned(),
         };
         (declared, format!("{call}.{run} {value})"))
     }

@@ -3,7 +3,7 @@
 use super::Item;
 use super::checks::extent;
 use crate::emit::text::{doc_lines, docs};
-use crate::model::{Form, Memory, Parameter, Role, TypeName};
+use crate::model::{Entry, Form, Memory, Parameter, Role, TypeName};
 
 /// The source's comment, or else `plain` with the type's name for its `{}`.
 pub(super) fn of_type(name: &TypeName, plain: &str) -> String {
@@ -26,7 +26,7 @@ pub(super) fn of_wrapper(item: &Item) -> String {
     for part in kernel.parts() {
         let label = part.label();
         text += &match &part.role {
-            Role::LengthOf(slice) if !kernel.is_rust => {
+            Role::LengthOf(slice) if kernel.entry != Entry::RustLoop => {
                 format!("- `{label}` is the length of `{}`.\n", slice.label())
             }
             Role::Pointer(pointer)
@@ -59,17 +59,19 @@ pub(super) fn of_wrapper(item: &Item) -> String {
     if kernel.constructor.is_some() {
         text += "Also if the function returns a null pointer.\n";
     }
-    if kernel.is_caught {
+    if kernel.entry == Entry::Catcher {
         text += "An exception is an error too.\n";
     }
-    if kernel.is_rust {
+    if kernel.entry == Entry::RustLoop {
         text += "A panic is an error too.\n";
     }
     if !kernel.is_safe {
         text += "\n# Safety\n\nWith these arguments the C function must stay inside its extents, write all of each\n`from` section, keep no pointer, and race with no other call.\n";
     }
     let summary = match &*function.comment {
-        "" if kernel.is_rust => format!("/// Runs the kernel `{}` on a device.\n", function.name),
+        "" if kernel.entry == Entry::RustLoop => {
+            format!("/// Runs the kernel `{}` on a device.\n", function.name)
+        }
         "" => format!("/// Runs the C function `{}` on a device.\n", function.name),
         comment => docs(comment),
     };

@@ -4,7 +4,7 @@ use super::modules::Modules;
 use super::refuse;
 use super::{Item, Writer};
 use crate::emit::text::{indent, join};
-use crate::model::{Shape, Type, camel_case};
+use crate::model::{Entry, Shape, Type, camel_case};
 use offload_toolchain::Result;
 
 /// Stands for the template's argument in a type.
@@ -50,7 +50,7 @@ fn in_terms(item: &Item, ty: &Type) -> String {
 }
 
 fn words(item: &Item) -> [&'static str; 2] {
-    match item.kernel.is_rust {
+    match item.kernel.entry == Entry::RustLoop {
         true => ["kernel", "`for`"],
         false => ["template", "OFFLOAD_FOR"],
     }

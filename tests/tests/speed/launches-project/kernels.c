@@ -65,6 +65,19 @@ OFFLOAD_SAFE int variables(OFFLOAD_INFER size_t n, const int *x) {
   return ((sum * 10 + last) * 10 + sent) * 10 + taken;
 }
 
+// Only the optimiser finds that `one` is a constant.
+#define IS_OPTIMISED(clause)                                                                       \
+  int answer = -1;                                                                                 \
+  _Pragma(clause) {                                                                                \
+    int one = 1;                                                                                   \
+    answer = __builtin_constant_p(one);                                                            \
+  }                                                                                                \
+  return answer;
+
+OFFLOAD_SAFE int plain_region(void) { IS_OPTIMISED("omp target map(answer)") }
+OFFLOAD_SAFE int region_with_if(int wanted) { IS_OPTIMISED("omp target map(answer) if(wanted)") }
+OFFLOAD_SAFE int region_with_device(void) { IS_OPTIMISED("omp target map(answer) device(omp_get_initial_device())") }
+
 OFFLOAD_SAFE int count(void) {
   int count;
 #pragma omp target map(from : count)

@@ -6,8 +6,26 @@ mod kernels {
     offload_runtime::include_kernels!("k");
 }
 
+mod chooser {
+    offload_runtime::include_kernels!("chooser");
+}
+
+/// Prints whether each kind of region is optimised on the host.
+fn on_the_host(device: &Device) -> Result<()> {
+    let by_clause = [kernels::region_with_if(device, 0)?, kernels::region_with_device(device)?];
+    // SAFETY: neither takes an argument.
+    let by_default = device.run(|| unsafe {
+        [chooser::sys::choose_the_host(), kernels::sys::plain_region(), kernels::sys::plain_region()]
+    })?;
+    println!("{by_clause:?} {by_default:?} {}", kernels::plain_region(device)?);
+    Ok(())
+}
+
 fn main() -> Result<()> {
     let device = &Device::best()?;
+    if std::env::args().len() > 1 {
+        return on_the_host(device);
+    }
     // The runtime loads a device's image at its first launch.
     assert_eq!([kernels::count(device)?, kernels::count(device)?], [1, 2]);
     if !device.is_gpu() {
