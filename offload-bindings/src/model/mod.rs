@@ -12,7 +12,7 @@ mod types;
 pub use compiled::{CATCHER, Compiled, INSTANCE, Reach};
 pub(crate) use expression::{Bound, Expression, Integer, Operator, Step, Variable};
 pub(crate) use kernel::{
-    Flow, Form, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section,
+    Entry, Flow, Form, Kernel, Limit, MappedItem, Memory, Parameter, Pointer, Role, Rule, Section,
     Supplied, Use, Uses,
 };
 pub(crate) use names::{Identifier, Names, camel_case, is_primitive};

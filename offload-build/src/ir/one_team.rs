@@ -67,7 +67,7 @@ fn definition<'a>(ir: &'a str, name: &str) -> Option<&'a str> {
     let head = format!(" {name}(");
     let mut starts = places(ir, &head).map(|place| start_of_line(ir, place));
     let start = starts.find(|start| ir[*start..].starts_with("define internal "))?;
-    Some(&ir[start..start + find(ir[start..].as_bytes(), "\n}")?])
+    Some(&ir[start..start + find(&ir.as_bytes()[start..], "\n}")?])
 }
 
 /// The lines that start and end a team's `distribute` loops, and new ones. `None` stands for a
