@@ -46,7 +46,7 @@ pub(crate) fn skip_leagues(ir: String) -> String {
         lines.push((line, format!("call void {starter}({}", &line[FORK.len()..])));
         added += &define_starter(&starter, &arguments);
     }
-    let Some(mut ir) = with_edits(&ir, lines) else {
+    let Some(ir) = with_edits(&ir, lines) else {
         return ir;
     };
     let declarations = QUESTIONS.map(|name| (name, "")).into_iter();
@@ -55,11 +55,7 @@ pub(crate) fn skip_leagues(ir: String) -> String {
             added += &format!("\ndeclare i32 @{name}({takes})\n");
         }
     }
-    // A library that shares its code may bring one with it.
-    if !contains(&ir, " @offload.is_one_team(") {
-        ir += include_str!("one_team.ll");
-    }
-    ir + &added
+    ir + include_str!("one_team.ll") + &added
 }
 
 /// The text of the function `name`.

@@ -4,7 +4,8 @@
 //! launch while a tool or one of its own variables asks to see them.
 
 use super::map_list::MapList;
-use super::{Library, Runtime, Section, repairs};
+use super::observer::Admitted;
+use super::{Library, Runtime, Section, Slot, repairs};
 use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::mem::{MaybeUninit, transmute};
@@ -12,7 +13,7 @@ use std::ptr::{self, NonNull};
 use std::sync::{LazyLock, PoisonError, RwLock};
 
 /// The version of `KernelArgsTy` whose kernels take one word before the list's.
-pub(super) const KNOWN_ARGUMENTS: u32 = 3;
+const KNOWN_ARGUMENTS: u32 = 3;
 const MOST_WORDS: usize = 24;
 
 const TO: i64 = 0x1;
@@ -43,14 +44,16 @@ struct Variable {
 struct Bytes(MaybeUninit<[u8; 64]>);
 
 impl Launch {
-    /// `translate` gives the device's address for the base of a section that stays mapped.
+    /// `None` stands for a launch that the runtime must make.
     pub(super) fn new(
-        (runtime, id): (&Runtime, usize),
+        runtime: &Runtime,
         (library, region): (&Library, usize),
-        list: MapList,
-        translate: impl Fn(&Section) -> Option<usize>,
+        admitted: &Admitted,
+        version: u32,
     ) -> Option<Self> {
-        if is_watched() {
+        let (id, list) = (admitted.device(), admitted.list());
+        let is_known = runtime.slots[id] == Slot::Cpu && version == KNOWN_ARGUMENTS;
+        if !is_known || admitted.is_observed() || is_watched() {
             return None;
         }
         let (mut words, mut word, mut variables) = ([0; MOST_WORDS], 0, Vec::new());
@@ -61,7 +64,7 @@ impl Launch {
                 ATTACH => continue,
                 BY_VALUE => list.base(index),
                 ARGUMENT if list.mapper(index).is_some() => return None,
-                ARGUMENT => translate(&section).or_else(|| {
+                ARGUMENT => admitted.translate(&section).or_else(|| {
                     let (word, bytes) = (word + 1, Bytes(MaybeUninit::uninit()));
                     variables.push(Variable {
                         word,
@@ -173,14 +176,14 @@ impl Runtime {
         Some(kernel)
     }
 
-    /// With `unified_shared_memory`, every address is.
+    /// Whether a host address is mapped on device `id`. With `unified_shared_memory`, all are.
     fn has_mapped(&self, address: usize, id: usize) -> bool {
         let host = ptr::without_provenance(address);
         // SAFETY: the runtime only looks the address up.
         !unsafe { self.api().omp_get_mapped_ptr(host, id as _) }.is_null()
     }
 
-    /// The handle of that copy. The library's descriptor is mapped to its anchor from the device's
+    /// The handle of the image on device `id`. The library's descriptor is mapped to its anchor from the device's
     /// first construct on, unless an older loader has registered the library.
     fn image(&self, library: &Library, id: usize) -> Option<*mut c_void> {
         /// `RTLD_DL_LINKMAP`. In glibc a link map is a handle.

@@ -139,13 +139,12 @@ pub(super) unsafe extern "C" fn launch(
             refusal::stop();
             return Ok(LAUNCHED);
         };
-        let is_simple = runtime.slots[id] == Slot::Cpu && !admitted.is_observed();
-        let (device, kernel) = ((runtime, id), (library, region.addr()));
-        let direct = (is_simple && (*args).version == direct::KNOWN_ARGUMENTS)
-            .then(|| {
-                direct::Launch::new(device, kernel, admitted.list(), |it| admitted.translate(it))
-            })
-            .flatten();
+        let direct = direct::Launch::new(
+            runtime,
+            (library, region.addr()),
+            &admitted,
+            (*args).version,
+        );
         if direct.is_none() {
             admitted.complete_mappings()?;
         }

@@ -197,6 +197,10 @@ impl Admitted {
         }
     }
 
+    pub(super) fn device(&self) -> usize {
+        self.construct.device
+    }
+
     /// See [`MapObserver::translates`].
     pub(super) fn translate(&self, section: &Section) -> Option<usize> {
         (OBSERVER.get()?.translates)(self.construct, section)
