@@ -178,7 +178,8 @@ impl Build {
     }
 
     /// Adds further versions of the `cpu` image, for `x86-64-v2`, `x86-64-v3` or `x86-64-v4`. The
-    /// program uses the best that its processor can run, and all give the same results.
+    /// program uses the best that its processor can run, and all give the same results,
+    /// unless [`vector_math`](Self::vector_math) or a flag such as `-ffast-math` allows others.
     ///
     /// The first call replaces the default, which is `x86-64-v3` in an optimised build for no
     /// particular processor. `cpu_levels(["x86-64"])` leaves just the version that every build
@@ -193,8 +194,8 @@ impl Build {
         self
     }
 
-    /// Lets optimised C and C++ loops on `cpu` call glibc's vector versions of `sin`, `cos`, `exp`,
-    /// `log` and `pow`, on a processor with AVX2. It is off by default.
+    /// Lets optimised C and C++ loops on `cpu` call glibc's vector versions of `sin`, `cos`, `tan`,
+    /// `exp`, `log` and `pow`, on a processor with AVX2. It is off by default.
     ///
     /// Those may be 4 units in the last place off, and so results depend on the processor. The
     /// device's math functions no longer set `errno`.

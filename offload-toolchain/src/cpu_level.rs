@@ -28,7 +28,7 @@ pub struct CpuLevels {
     pub instruction_sets: &'static [&'static str],
     /// LLVM's name for the wide vectors.
     pub wide_vectors: &'static str,
-    /// Gives rustc the wide vectors, and nothing that would let a crate round otherwise.
+    /// Gives rustc the wide vectors.
     pub wide_rustflags: &'static [&'static str],
 }
 

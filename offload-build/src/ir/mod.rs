@@ -53,7 +53,7 @@ pub(crate) fn contains(text: &str, needle: &str) -> bool {
 }
 
 /// Every place of `needle` in `text`.
-fn places(text: &str, needle: &str) -> impl Iterator<Item = usize> {
+pub(crate) fn places(text: &str, needle: &str) -> impl Iterator<Item = usize> {
     let mut from = 0;
     std::iter::from_fn(move || {
         let place = from + find(&text.as_bytes()[from..], needle)?;

@@ -18,12 +18,12 @@ pub(crate) fn leave_processor_open(ir: &str, base: &str) -> String {
     replace_lines(ir, starts, open).unwrap_or_else(|| ir.to_owned())
 }
 
-/// Whether a function is kept from `feature`, whatever the processor.
+/// Whether a function is kept from `feature`, or names a processor of its own that lacks it.
 pub(crate) fn is_ever_without(ir: &str, feature: &str) -> bool {
-    let lacks = |features: &str| {
-        features
-            .split([',', '"'])
-            .any(|it| it == format!("-{feature}"))
+    let lacks = |group: &str| {
+        let has = |sign| (group.split([',', '"'])).any(|it| it.strip_prefix(sign) == Some(feature));
+        let is_fixed = contains(group, "\"target-cpu\"") && contains(group, "\"target-features\"");
+        has('-') || is_fixed && !has('+')
     };
     lines_starting(ir, "attributes #").into_iter().any(lacks)
 }

@@ -228,9 +228,11 @@ impl<'a> Library<'a> {
         self.flags.values()
     }
 
+    /// Those that some of the code for `cpu` is compiled with.
     pub(super) fn cpu_flags(&self) -> impl Iterator<Item = &Flags> {
-        let all = self.flags.iter();
-        all.filter_map(|((_, side), flags)| (*side == Some(Backend::Cpu)).then_some(flags))
+        let (cpu, sets) = (Some(Backend::Cpu), self.sources.iter().map(|it| it.flags));
+        let own = BTreeSet::from_iter(sets).into_iter();
+        (own.map(move |set| self.flags(set, cpu))).chain([self.link_flags(cpu)])
     }
 
     pub(crate) fn flags(&self, set: impl Into<FlagSet>, side: Option<Backend>) -> &Flags {

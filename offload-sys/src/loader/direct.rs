@@ -40,8 +40,8 @@ struct Variable {
     bytes: Bytes,
 }
 
-#[repr(align(64))]
-struct Bytes(MaybeUninit<[u8; 64]>);
+#[repr(align(16))]
+struct Bytes(MaybeUninit<[u8; 16]>);
 
 impl Launch {
     /// `None` stands for a launch that the runtime must make.
@@ -71,7 +71,7 @@ impl Launch {
                         section,
                         bytes,
                     });
-                    (can_copy(list, index) && !runtime.has_mapped(section.begin, id)).then_some(0)
+                    (can_copy(list, index) && !runtime.has_mapped(&section, id)).then_some(0)
                 })?,
                 _ => return None,
             };
@@ -176,11 +176,12 @@ impl Runtime {
         Some(kernel)
     }
 
-    /// Whether a host address is mapped on device `id`. With `unified_shared_memory`, all are.
-    fn has_mapped(&self, address: usize, id: usize) -> bool {
-        let host = ptr::without_provenance(address);
-        // SAFETY: the runtime only looks the address up.
-        !unsafe { self.api().omp_get_mapped_ptr(host, id as _) }.is_null()
+    /// Whether any byte of a section is mapped on device `id`. With `unified_shared_memory`, all are.
+    fn has_mapped(&self, section: &Section, id: usize) -> bool {
+        let (api, bytes) = (self.api(), 0..section.size as usize);
+        let mut hosts = bytes.map(|byte| ptr::without_provenance(section.begin + byte));
+        // SAFETY: the runtime only looks the addresses up.
+        hosts.any(|host| !unsafe { api.omp_get_mapped_ptr(host, id as _) }.is_null())
     }
 
     /// The handle of the image on device `id`. The library's descriptor is mapped to its anchor from the device's

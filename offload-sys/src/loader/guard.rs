@@ -155,8 +155,9 @@ pub(super) unsafe extern "C" fn launch(
             .as_ref()
             .is_some_and(|watch| watch.begin_kernel(library));
         // The kernel would inherit this thread's place in a team, and `teams` aborts there.
-        let leaves_team =
-            !is_checked && runtime.slots[id] == Slot::Cpu && runtime.api.omp_in_parallel() != 0;
+        let is_in_team =
+            || runtime.api.omp_in_parallel() != 0 || runtime.api.omp_get_num_teams() > 1;
+        let leaves_team = !is_checked && runtime.slots[id] == Slot::Cpu && is_in_team();
         if admitted.must_wait() || leaves_team || !runtime.can_defer || stopwatch::is_running() {
             (*args).flags &= !NOWAIT;
         }

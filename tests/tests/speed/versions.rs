@@ -36,6 +36,10 @@ const BUILD: &str = r#"
         "unknown" => one.cpu_levels(["avx2"]),
         "math-chosen" => one_with_math.flag("-march=haswell"),
         "math-narrow" => one_with_math.cpu_levels(["x86-64-v2"]),
+        "math-pinned" => one_with_math.define("PINNED", None),
+        "math-of-c" => &mut one_with_math,
+        "rust" => one.file("src/asks.rs"),
+        "inlined" => one.file("src/callee.cpp").define("CALLS", None),
         "math-barred" => one_with_math.flag("-mno-avx2").cpu_levels(["x86-64-v3"]),
         _ => unreachable!(),
     };
@@ -43,7 +47,8 @@ const BUILD: &str = r#"
 
 fn project() -> Project {
     let project = Project::new("versions");
-    project.copy("tests/tests/speed/versions-project", "src");
+    (project.copy("tests/tests/speed/versions-project", "src"))
+        .manifest(&Project::dependency("offload-kernel"));
     project
 }
 
@@ -107,7 +112,9 @@ fn versions_follow_the_settings_and_agree_to_the_bit() {
 
     let build = |case| {
         let out_dir = project.dir().join(case);
-        let outcome = run(&mut script.command(case, project.dir(), &out_dir));
+        // The flags of C++ do not matter to a library of C.
+        let flags = (case == "math-of-c").then_some(("CFLAGS", "-march=x86-64-v3"));
+        let outcome = run(script.command(case, project.dir(), &out_dir).envs(flags));
         (outcome, out_dir.join("offload/math/libmath.a"))
     };
     for (case, levels, calls_libmvec, warning) in [
@@ -123,6 +130,7 @@ fn versions_follow_the_settings_and_agree_to_the_bit() {
             Some("for the processor `haswell` alone"),
         ),
         ("math-chosen", "plain", true, None),
+        ("math-of-c", "plain", true, None),
         (
             "math-narrow",
             "x86-64-v2 plain",
@@ -141,5 +149,24 @@ fn versions_follow_the_settings_and_agree_to_the_bit() {
         );
     }
     (build("unknown").0.failed()).says(&["\"avx2\" is not a level of `cpu`", "`x86-64-v3`"]);
-    (build("math-barred").0.failed()).says(&["`vector_math` needs avx2"]);
+    for case in ["math-barred", "math-pinned"] {
+        (build(case).0.failed()).says(&["`vector_math` needs avx2"]);
+    }
+
+    let (outcome, archive) = build("rust");
+    outcome.ok();
+    let read = |name| fs::read(archive.with_file_name(name)).unwrap();
+    assert!(
+        read("rust/wide.o") == read("rust/cpu.o"),
+        "a `cfg` tells the versions apart"
+    );
+
+    let (outcome, archive) = build("inlined");
+    outcome.ok();
+    for image in ["cpu/image", "cpu/x86-64-v3/image"] {
+        let image = fs::read(archive.with_file_name(image)).unwrap();
+        let symbols = elf::symbols(&image).unwrap();
+        let left = symbols.iter().find(|it| it.name.starts_with("far_"));
+        assert_eq!(left.map(|it| it.name), None);
+    }
 }

@@ -2,8 +2,8 @@
 
 mod advice;
 mod constants;
+mod edits;
 pub(super) mod eigen;
-mod repairs;
 mod templates;
 
 use super::bindings::Reader;
@@ -406,7 +406,7 @@ impl CompileForHost {
         };
         job.store(&self.summary, &summary)?;
         job.store_words(&self.files_read, &files)?;
-        let mut ir = repairs::for_libomp(ir);
+        let mut ir = edits::for_libomp(ir);
         if summary.compiled.has_catchers {
             ir = catchers::add(ir, &summary.compiled.reaches);
         }
@@ -470,9 +470,9 @@ impl CompileForDevice {
         job.write(
             &self.ir,
             if self.is_gpu {
-                repairs::for_gpu(ir)
+                edits::for_gpu(ir)
             } else {
-                repairs::for_libomp(ir)
+                edits::for_libomp(ir)
             },
         )
     }

@@ -178,6 +178,13 @@ impl Nested {
         }
     }
 
+    /// The text of every crate that it has compiled, and of their build scripts.
+    pub(super) fn sources(&self, job: &Job<'_>) -> String {
+        let scripts = self.dir.join("target").join(PROFILE).join("build");
+        let folders = [self.results().join("deps"), scripts];
+        String::from_iter(folders.map(|folder| features::source_of(job, &folder, "")))
+    }
+
     fn results(&self) -> PathBuf {
         self.dir.join("target").join(self.target).join(PROFILE)
     }

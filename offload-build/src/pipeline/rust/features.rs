@@ -46,7 +46,8 @@ pub(super) fn compare(
         if lacked.is_empty() {
             continue;
         }
-        let (source, name) = (source_of(job, results, library), package.split(' ').next());
+        let source = source_of(job, &results.join("deps"), &format!("{library}-"));
+        let name = package.split(' ').next();
         let (changing, name) = (with_alternatives(&source), name.unwrap_or(library));
         for feature in lacked.into_iter().filter(|it| changing.contains(**it)) {
             job.tell(format!(
@@ -67,12 +68,12 @@ fn crates(tree: &str) -> BTreeSet<(&str, BTreeSet<&str>, &str)> {
     }))
 }
 
-/// The text of all the files that rustc has read for a crate.
-fn source_of(job: &Job<'_>, results: &Path, library: &str) -> String {
-    let rules = job.files_under(&results.join("deps")).into_iter();
+/// The text of all the files that rustc has read for the crates in `folder` whose names have this `start`.
+pub(super) fn source_of(job: &Job<'_>, folder: &Path, start: &str) -> String {
+    let rules = job.files_under(folder).into_iter();
     let rules = rules.filter(|path| {
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.starts_with(&format!("{library}-")) && name.ends_with(".d")
+        name.starts_with(start) && name.ends_with(".d")
     });
     let files = rules.flat_map(|rule| job.read_rule(&job.places().file(rule)));
     let files = BTreeSet::from_iter(files.flatten());

@@ -10,12 +10,13 @@ mod kernels;
 mod loops;
 mod settings;
 mod signature;
+mod wide;
 
 pub(super) use gpu::needs;
+pub(super) use wide::for_version;
 
 use super::{Module, Parts};
 use crate::engine::{File, Input, Job, Output, Plan, Untracked, inputs, value};
-use crate::resolve::cpu_versions::CpuVersion;
 use crate::resolve::rust::RustCode;
 use crate::resolve::{Goal, INCLUDE_DIR, Library};
 use cargo::Nested;
@@ -35,29 +36,6 @@ pub(super) fn text(arch: Arch) -> File {
 /// Machine code, which only the host's processor has.
 pub(super) fn object() -> File {
     bitcode(Arch::CPU).with_ending("o")
-}
-
-/// The bitcode for a processor with wide vectors.
-const WIDE: &str = "rust/wide.bc";
-
-/// rustc has vectorised a kernel's loop by the time that it leaves bitcode, so wider vectors take a
-/// compile of their own. Other functions are vectorised in the C that calls them.
-fn wide_flags(library: &Library<'_>) -> Option<&'static [&'static str]> {
-    let mut levels = library.cpu_versions.all().filter_map(|it| it.level);
-    let is_wanted = linked_late(library, Arch::CPU)?.has_kernels()
-        && levels.any(|level| level.has_wide_vectors);
-    let levels = library.context.llvm.host.levels.filter(|_| is_wanted);
-    levels.map(|levels| levels.wide_rustflags)
-}
-
-/// The bitcode and the object that suit a version of the `cpu` image.
-pub(super) fn for_version(library: &Library<'_>, version: CpuVersion) -> (File, File) {
-    let is_wide = version.level.is_some_and(|level| level.has_wide_vectors);
-    let bitcode = match wide_flags(library).filter(|_| is_wide) {
-        Some(_) => File::built(WIDE),
-        None => bitcode(Arch::CPU),
-    };
-    (bitcode.clone(), bitcode.with_ending("o"))
 }
 
 /// The library's Rust, unless it is one of an architecture's modules. Only the user's passes gain
@@ -122,21 +100,7 @@ pub(super) fn plan(plan: &mut Plan, library: &Library<'_>, parts: &mut Parts) {
             plan.step(task).arch(arch).run(opt.writing(&text(arch)));
         }
     }
-    if let Some(flags) = wide_flags(library) {
-        let (plain, wide) = (bitcode(Arch::CPU), File::built(WIDE));
-        let compile = Compile {
-            nested: Untracked(Nested::new(library, code, Arch::CPU, Some(flags))),
-            headers: inputs(&headers),
-            kernels: kernels.input(),
-            bitcode: wide.output(),
-            object: Some(wide.with_ending("o").output()),
-        };
-        let step = plan.step("compile Rust for wide vectors");
-        step.call(
-            (compile, inputs([&plain, &object()])),
-            |(it, plain), job| it.run_wide(job, plain),
-        );
-    }
+    wide::plan(plan, library);
     // A region's code is in the host's object too, and the host's C may call the same functions.
     parts.host_objects.push(object());
 }
@@ -233,21 +197,7 @@ impl Compile {
         nested.compile(job, &self.bitcode, self.object.as_deref())
     }
 
-    /// If the kernels do not suit wide vectors, those versions get the `plain` bitcode and object.
-    fn run_wide(&self, job: &mut Job<'_>, plain: &[Input]) -> Result<()> {
-        let Err(error) = self.compare_with_host(job).and_then(|()| self.run(job)) else {
-            return Ok(());
-        };
-        job.tell(
-            error
-                .context("the Rust kernels will not use wide vectors")
-                .to_string(),
-        );
-        let mut files = [&self.bitcode].into_iter().chain(&self.object).zip(plain);
-        files.try_for_each(|(to, from)| job.write(to, job.read(from)?))
-    }
-
-    /// `#[cfg]` can give a device other signatures or layouts than the headers and the wrappers have.
+    /// `#[cfg]` can give a GPU other signatures or layouts than the headers and the wrappers have.
     fn compare_with_host(&self, job: &mut Job<'_>) -> Result<()> {
         let nested @ Nested { code, arch, .. } = &self.nested.0;
         let (headers, kernels) = interface(nested, job, &mut Vec::new())?;

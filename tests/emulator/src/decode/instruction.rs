@@ -61,6 +61,9 @@ impl<'a> Decoder<'a, '_, '_> {
             {
                 self.float()
             }
+            "add" | "min" | "max" if self.modifiers.iter().any(|it| it.ends_with("16x2")) => {
+                self.halves()
+            }
             "add" | "sub" | "addc" | "subc" => self.add(),
             "mul" | "mad" | "madc" | "mul24" | "mad24" => self.multiply(),
             "div" | "rem" | "abs" | "neg" | "min" | "max" | "sad" => self.integer(),

@@ -21,6 +21,21 @@ impl Decoder<'_, '_, '_> {
         Ok(())
     }
 
+    /// `add`, `min` or `max` on two integers of 16 bits in one word.
+    pub(super) fn halves(&mut self) -> Result {
+        let int = Integer::new(16, self.required(&[("s16x2", true), ("u16x2", false)])?);
+        let operation: fn(Integer, u64, u64) -> u64 = match self.opcode {
+            "add" => |_, a, b| a + b,
+            "min" => Integer::min,
+            _ => Integer::max,
+        };
+        self.simple::<2>(Type::WORD, move |a, b, _| {
+            let half =
+                |at: u32| (operation(int, a >> at & 0xffff, b >> at & 0xffff) & 0xffff) << at;
+            half(0) | half(16)
+        })
+    }
+
     /// The addition or subtraction that ends an instruction, with its carry or saturation.
     fn sum(&mut self, int: Integer, subtracts: bool, target: Register, [a, b]: [Source; 2]) {
         let (reads_carry, writes_carry) = (self.opcode.ends_with('c'), self.flag("cc"));

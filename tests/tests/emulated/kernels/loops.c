@@ -55,6 +55,30 @@ NAMED(keeps_the_last_iteration_s_value) {
   return wrong;
 }
 
+NAMED(keeps_the_last_value_of_an_inner_loop) {
+  int last = -1, pair[2] = {-1, -1};
+#pragma omp target teams distribute num_teams(3) lastprivate(last, pair) map(last, pair)
+  for (int outer = 0; outer < 4; outer++) {
+#pragma omp parallel for lastprivate(last, pair)
+    for (int i = 0; i < 70; i++)
+      last = 100 * outer + i, pair[0] = outer, pair[1] = i;
+  }
+  return last != 369 || pair[0] != 3 || pair[1] != 69;
+}
+
+NAMED(reduces_shorts) {
+  short sum = 0, least = 0, most = 0, values[300];
+  for (int i = 0; i < 300; i++)
+    values[i] = i - 200;
+#pragma omp target teams distribute parallel for reduction(+ : sum) reduction(min : least) reduction(max : most)
+  for (int i = 0; i < 300; i++) {
+    sum += values[i];
+    least = values[i] < least ? values[i] : least;
+    most = values[i] > most ? values[i] : most;
+  }
+  return sum != -15150 || least != -200 || most != 99;
+}
+
 // A thread keeps its private copy from one iteration to the next only inside one parallel region.
 NAMED(opens_one_region_for_each_team) {
   int earlier = 0, counts[640];

@@ -1,8 +1,7 @@
-#include <offload.h>
 #include <omp.h>
 
 /// Makes the host the default device until the call that it is in has ended.
-OFFLOAD_SAFE int choose_the_host(void) {
+int choose_the_host(void) {
   omp_set_default_device(omp_get_initial_device());
   int answer = -1;
 #pragma omp target map(answer)
@@ -11,4 +10,20 @@ OFFLOAD_SAFE int choose_the_host(void) {
     answer = __builtin_constant_p(one) && omp_is_initial_device();
   }
   return answer;
+}
+
+static int count_teams(void) {
+  int count;
+#pragma omp target map(from : count)
+  count = omp_get_num_teams();
+  return count;
+}
+
+/// The teams that two regions see in all, each started by one of the host's teams.
+int teams_seen_from_teams(void) {
+  int seen[2] = {0, 0};
+#pragma omp teams distribute num_teams(2)
+  for (int i = 0; i < 2; i++)
+    seen[i] = count_teams();
+  return seen[0] + seen[1];
 }

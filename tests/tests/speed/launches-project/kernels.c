@@ -65,6 +65,32 @@ OFFLOAD_SAFE int variables(OFFLOAD_INFER size_t n, const int *x) {
   return ((sum * 10 + last) * 10 + sent) * 10 + taken;
 }
 
+/// Regions that use a whole variable, of which a later part is mapped already. Each digit is 1.
+OFFLOAD_SAFE int mapped_parts(void) {
+  int pair[2] = {0, 0}, cells[100] = {0};
+  struct { int length, *cells; } vector = {100, cells};
+#pragma omp target data map(pair[1 : 1])
+#pragma omp target
+  pair[1] = 1;
+#pragma omp target data map(vector.cells[0 : 100])
+#pragma omp target
+  vector.cells[5] = 1;
+  return 10 * pair[1] + cells[5];
+}
+
+/// How often `lastprivate` was wrong. libomp's threads would steal the chunks of this schedule.
+OFFLOAD_SAFE int lost_last_values(int rounds) {
+  int lost = 0;
+  while (rounds--) {
+    int last = 0;
+#pragma omp target parallel for schedule(dynamic, 4) num_threads(8) lastprivate(last) map(last)
+    for (int i = 0; i < 385; i++)
+      last = i;
+    lost += last != 384;
+  }
+  return lost;
+}
+
 // Only the optimiser finds that `one` is a constant.
 #define IS_OPTIMISED(clause)                                                                       \
   int answer = -1;                                                                                 \

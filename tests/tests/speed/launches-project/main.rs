@@ -32,7 +32,11 @@ fn main() -> Result<()> {
         let other = &Device::all()?[1];
         let counts = [other, other, device].map(|it| kernels::count(it).unwrap());
         assert_eq!(counts, [1, 2, 3]);
+        assert_eq!(kernels::lost_last_values(device, 200)?, 0);
+        // SAFETY: it takes no argument.
+        assert_eq!(device.run(|| unsafe { chooser::sys::teams_seen_from_teams() })?, 2);
     }
+    assert_eq!(kernels::mapped_parts(device)?, 11);
     assert_eq!(kernels::many_arguments(device)?, 6975.0);
 
     let (x, mut y) = ([1, 2, 3, 4, 5], [9; 5]);

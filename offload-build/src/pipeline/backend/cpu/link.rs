@@ -82,12 +82,16 @@ fn thin_options(device: &Device<'_>, version: CpuVersion) -> (Vec<String>, Vec<S
     ];
     let library = device.library;
     let processor = (version.level.map(|level| level.name)).or(library.cpu_versions.base);
-    let for_llvm = (flags.llvm_options().map(String::from))
-        .chain(processor.map(|name| format!("-mcpu={name}")))
-        .chain(
-            (version.has_vector_math)
-                .then(|| format!("-vector-library={}", library.context.llvm.libmvec())),
-        );
+    // With several versions `fmuladd` is two instructions, which must not keep a function from being inlined.
+    let for_llvm = (processor
+        .map(|_| "-import-instr-limit=200".to_owned())
+        .into_iter())
+    .chain(flags.llvm_options().map(String::from))
+    .chain(processor.map(|name| format!("-mcpu={name}")))
+    .chain(
+        (version.has_vector_math)
+            .then(|| format!("-vector-library={}", library.context.llvm.libmvec())),
+    );
     let for_llvm = for_llvm.flat_map(|option| ["-mllvm".to_owned(), option]);
     (own, for_llvm.collect())
 }

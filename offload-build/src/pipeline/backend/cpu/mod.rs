@@ -2,6 +2,7 @@
 
 mod link;
 mod prepare;
+mod thin;
 
 pub(in crate::pipeline) use prepare::ANCHOR;
 
@@ -15,20 +16,13 @@ use offload_toolchain::{Arch, Llvm, Tool};
 
 pub(super) struct Cpu;
 
-/// What ThinLTO's link expects to have been done, and enough inlining for it to see what is small.
-/// Clang would run most of the link's passes here as well, and takes longer to start than `opt`.
-const BEFORE_THIN_LINK: &str = "-passes=inferattrs,coro-early,\
-    function(lower-expect,simplifycfg,sroa,early-cse),\
-    cgscc(inline,function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg)),\
-    globaldce,canonicalize-aliases,name-anon-globals";
-
 /// IR that only the code generator still has to see.
 struct Compilation {
     task: String,
     ir: File,
     clang: Invocation,
-    /// Whether no flag adds to clang's passes, so that `opt` can stand in.
-    has_plain_flags: bool,
+    /// Its level of optimisation, if no flag adds to clang's passes, so that `opt` can stand in.
+    plain_level: Option<String>,
     /// That of the plain version.
     object: File,
 }
@@ -111,7 +105,7 @@ fn plan_one_module(plan: &mut Plan, device: &Device<'_>) -> Compilation {
         task: format!("generate code for {}", passes.origin),
         ir,
         clang,
-        has_plain_flags: false,
+        plain_level: None,
         object: linked.with_ending("o"),
     }
 }
@@ -125,7 +119,7 @@ fn plan_each_module(plan: &mut Plan, device: &Device<'_>) -> Vec<Compilation> {
             task: format!("generate code for {} for cpu", module.origin),
             ir: prepare::plan(plan, device, &module.file),
             clang: host::code_generator(library, flags),
-            has_plain_flags: flags.only_shape_the_ir(),
+            plain_level: flags.only_shape_the_ir().then(|| flags.level.clone()),
             object: module.file.with_ending("o"),
         }
     }))
@@ -148,11 +142,15 @@ impl Compilation {
 
     /// The link generates the code, so this bitcode serves every version.
     fn plan_thin(&self, plan: &mut Plan, library: &Library<'_>) {
-        if !self.has_plain_flags {
-            return self.plan(plan, &["-flto=thin".to_owned()], &self.object);
+        match &self.plain_level {
+            Some(level) => thin::plan(
+                plan.step(&self.task),
+                library,
+                level,
+                [&self.ir, &self.object],
+            ),
+            None => self.plan(plan, &["-flto=thin".to_owned()], &self.object),
         }
-        let opt = (library.tool(Tool::Opt)).args([BEFORE_THIN_LINK, "--thinlto-bc"]);
-        (plan.step(&self.task).arch(Arch::CPU)).run(opt.arg(self.ir.input()).writing(&self.object));
     }
 
     fn plan_version(&self, plan: &mut Plan, device: &Device<'_>, version: CpuVersion) -> File {

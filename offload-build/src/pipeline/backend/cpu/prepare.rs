@@ -37,19 +37,19 @@ value! {
 impl Prepare {
     fn run(&self, job: &mut Job<'_>) -> Result<()> {
         let mut ir = job.read_text(&self.ir)?;
+        if let Some(base) = self.base {
+            ir = versions::split_multiply_adds(versions::leave_processor_open(&ir, base));
+        }
         // LLVM would pass it vectors in the wrong registers.
         if let Some(vectors) = self.vectors.filter(|it| versions::is_ever_without(&ir, it)) {
             return Err(Diagnostic::new(format!(
-                "`vector_math` needs {vectors}, which a flag or a `target` attribute turns off"
+                "`vector_math` needs {vectors}, which a function lacks"
             ))
-            .help("remove that, or turn `vector_math` off"));
+            .help("remove the flag or the `target` attribute that takes it away, or turn `vector_math` off"));
         }
-        if let Some(base) = self.base {
-            ir = versions::split_multiply_adds(versions::leave_processor_open(&ir, base));
-            // libmvec has no function for eight doubles, and its results differ anyway.
-            if self.vectors.is_none() {
-                ir = versions::fix_order_of_sums(ir);
-            }
+        // libmvec has no function for eight doubles, and its results differ anyway.
+        if self.base.is_some() && self.vectors.is_none() {
+            ir = versions::fix_order_of_sums(ir);
         }
         let ir = one_team::skip_leagues(ir);
         job.write(
