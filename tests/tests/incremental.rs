@@ -422,10 +422,11 @@ fn a_build_that_is_killed_damaged_or_starved_leaves_nothing_wrong() {
         switch_to(round % 2);
         rebuild(round % 2, "undoing that save");
     }
-    assert!(
-        files_under(&out_dir.join("offload/k/cache")).len() < 80,
-        "the cache is not bounded"
-    );
+    let cached = || files_under(&out_dir.join("offload/k/cache")).len();
+    let after_all_that = cached();
+    fs::remove_dir_all(&out_dir).unwrap();
+    rebuild(1, "a clean build");
+    assert_eq!(after_all_that, cached(), "the cache is not bounded");
 }
 
 #[test]

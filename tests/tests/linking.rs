@@ -145,11 +145,9 @@ fn after_cargo_install_with_fat_lto_and_strip_in_an_empty_environment() {
         .arg("--offloading")
         .arg(program))
     .ok();
-    assert_eq!(
-        objdump.stdout.matches("OFFLOADING IMAGE").count(),
-        3,
-        "{objdump}"
-    );
+    let count = |text| objdump.stdout.matches(text).count();
+    let counts = ["OFFLOADING IMAGE", " generic\n", " x86-64-v3\n"].map(count);
+    assert_eq!(counts, [6, 3, 3], "{objdump}");
 }
 
 /// Loads each library on a thread of its own, all at once, and unloads and reloads it.

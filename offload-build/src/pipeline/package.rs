@@ -180,7 +180,7 @@ impl Package {
                 if arch.is_gpu() {
                     arch.name()
                 } else {
-                    "generic"
+                    of.level.unwrap_or("generic")
                 },
             ),
             ("offload.library", &self.name),

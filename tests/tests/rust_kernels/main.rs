@@ -58,12 +58,10 @@ fn optimised_kernels_run_everywhere_and_cost_what_c_does() {
     for (image, is_wide) in [("cpu/image", false), ("cpu/x86-64-v3/image", true)] {
         let mut objdump = Command::new(llvm(LLVMS[0]).program("llvm-objdump"));
         let code = run(objdump.arg("-d").arg(dir.join(image))).ok().stdout;
-        let has_wide_products = |name: &str| {
-            let mut functions = code.split("\n\n").filter(|it| it.contains("vmulps"));
-            functions.any(|it| it.lines().next().unwrap().contains(name) && it.contains("%ymm"))
-        };
-        let found = ["rust_saxpy", "offload_kernel_saxpy"].map(has_wide_products);
-        assert_eq!(found.contains(&true), is_wide, "{image}");
+        let is_of_blas = |it: &&str| it.split_once(">:").is_some_and(|it| it.0.contains("4blas"));
+        let loops = String::from_iter(code.split("\n\n").filter(is_of_blas));
+        assert!(loops.contains("mulps"), "{image}");
+        assert_eq!(loops.contains("%ymm"), is_wide, "{image}");
     }
 
     let ptx = dir.join("sm_90/device.ptx");
