@@ -189,6 +189,8 @@ impl Package {
         // Imported machine code has none, nor has checked code.
         let exports = elf::dynamic_symbols(image).unwrap_or_default();
         let has_anchor = exports.iter().any(|symbol| symbol.name == ANCHOR);
+        // The loader's own launches copy variables, which a library that shares memory does not expect.
+        let has_anchor = has_anchor && !summary.requires_shared_memory;
         strings.extend(has_anchor.then_some(("offload.anchor", ANCHOR)));
         let is_spared = self.spares_regions && !summary.chooses_device;
         strings.extend(is_spared.then_some(("offload.host-regions", "unoptimised")));

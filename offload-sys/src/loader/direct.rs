@@ -176,7 +176,7 @@ impl Runtime {
         Some(kernel)
     }
 
-    /// Whether any byte of a section is mapped on device `id`. With `unified_shared_memory`, all are.
+    /// Whether any byte of a section is mapped on device `id`.
     fn has_mapped(&self, section: &Section, id: usize) -> bool {
         let (api, bytes) = (self.api(), 0..section.size as usize);
         let mut hosts = bytes.map(|byte| ptr::without_provenance(section.begin + byte));

@@ -72,7 +72,7 @@ OFFLOAD_SAFE int mapped_parts(void) {
 #pragma omp target data map(pair[1 : 1])
 #pragma omp target
   pair[1] = 1;
-#pragma omp target data map(vector.cells[0 : 100])
+#pragma omp target data map(vector.cells, vector.cells[0 : 100])
 #pragma omp target
   vector.cells[5] = 1;
   return 10 * pair[1] + cells[5];
@@ -101,8 +101,8 @@ OFFLOAD_SAFE int lost_last_values(int rounds) {
   return answer;
 
 OFFLOAD_SAFE int plain_region(void) { IS_OPTIMISED("omp target map(answer)") }
-OFFLOAD_SAFE int region_with_if(int wanted) { IS_OPTIMISED("omp target map(answer) if(wanted)") }
-OFFLOAD_SAFE int region_with_device(void) { IS_OPTIMISED("omp target map(answer) device(omp_get_initial_device())") }
+int region_with_if(int wanted) { IS_OPTIMISED("omp target map(answer) if(wanted)") }
+int region_with_device(void) { IS_OPTIMISED("omp target map(answer) device(omp_get_initial_device())") }
 
 OFFLOAD_SAFE int count(void) {
   int count;

@@ -12,7 +12,8 @@ mod chooser {
 
 /// Prints whether each kind of region is optimised on the host.
 fn on_the_host(device: &Device) -> Result<()> {
-    let by_clause = [kernels::region_with_if(device, 0)?, kernels::region_with_device(device)?];
+    // SAFETY: neither takes a pointer.
+    let by_clause = device.run(|| unsafe { [kernels::sys::region_with_if(0), kernels::sys::region_with_device()] })?;
     // SAFETY: neither takes an argument.
     let by_default = device.run(|| unsafe {
         [chooser::sys::choose_the_host(), kernels::sys::plain_region(), kernels::sys::plain_region()]
