@@ -12,7 +12,7 @@ pub(crate) struct Step {
     /// The architecture that the build can do without if this fails.
     pub(crate) arch: Option<Arch>,
     pub(crate) description: Description,
-    /// It can use several cores, and so waits until the other steps have left them.
+    /// It can use several cores, and so waits until the other steps have left them. Such steps share those.
     pub(super) is_wide: bool,
     pub(super) work: Box<Work>,
 }

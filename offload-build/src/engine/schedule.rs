@@ -137,11 +137,14 @@ pub(super) fn run_all(run: &Run<'_>, plan: &Plan) -> Result<Vec<StepResult>> {
                         std::iter::from_fn(|| client.try_acquire().ok().flatten())
                             .take(jobserver::job_limit()),
                     );
-                    width = held.len() + 1 - busy;
-                    if width == 1 && busy > 0 {
+                    let is_wide = |index: &usize| plan.steps[*index].is_wide;
+                    let free = held.len() + 1 - busy;
+                    let sharers = 1 + queue.iter().filter(|(it, _)| is_wide(it)).count();
+                    if free == 1 && sharers == 1 && busy > 0 && !cores_in_use.keys().any(is_wide) {
                         queue.push((index, key));
                         break;
                     }
+                    width = free.div_ceil(sharers);
                 }
                 cores_in_use.insert(index, width);
                 busy += width;
