@@ -9,7 +9,7 @@ use std::fs;
 use std::process::Command;
 use std::time::Duration;
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 15;
 const THREE_GPUS: &str = "sm_80,sm_86,sm_90";
 
 /// Three kernels with safe wrappers. One calls a function of the first file.
@@ -191,7 +191,7 @@ pub(crate) fn run() {
         compare(
             &format!("8 files, one edited, {what}"),
             "driver's compile and link",
-            3 * ROUNDS,
+            ROUNDS,
             || timed(ours()),
             || timed(bench.ninja("cpu", 1)),
         );
